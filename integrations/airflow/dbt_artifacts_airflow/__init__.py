@@ -1,0 +1,1 @@
+"""Airflow DAGs for dbt projects, from YAML."""

@@ -1,0 +1,1 @@
+"""Converts a dbt project to Dataform."""

@@ -1,0 +1,1 @@
+"""The `dbt-artifacts` command."""

@@ -1,0 +1,100 @@
+"""Installs and runs the servers."""
+
+import fcntl
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from tests.engines.engine import REPOSITORY, quiet_environment
+
+LOOPBACK = "127.0.0.1"
+SERVERS = Path(__file__).parent / "servers"
+START_SECONDS = 900
+STOP_SECONDS = 20
+
+
+def free_port() -> int:
+    with socket.socket() as listener:
+        listener.bind((LOOPBACK, 0))
+        return int(listener.getsockname()[1])
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex((LOOPBACK, port)) == 0
+
+
+def install_debian_package(package: str) -> None:
+    print(f"Installing Debian's {package}, which the tests need and this machine lacks.", file=sys.stderr)
+    apt = [*([] if os.geteuid() == 0 else ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    subprocess.run([*apt, "update"], check=True)
+    subprocess.run([*apt, "install", "-y", "--no-install-recommends", package], check=True)
+
+
+def server_environment(name: str) -> Path:
+    """The virtual environment of requirements/NAME.txt, made again whenever that file changes."""
+    cache = Path(os.environ.get("DBT_ARTIFACTS_SERVER_CACHE") or REPOSITORY / ".tox" / "servers").resolve()
+    cache.mkdir(parents=True, exist_ok=True)
+    requirements = Path(__file__).parent / "requirements" / f"{name}.txt"
+    environment = cache / name
+    installed = environment / "installed.txt"
+    with (cache / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (
+            (environment / "bin" / "python").exists()
+            and installed.exists()
+            and installed.read_bytes() == requirements.read_bytes()
+        ):
+            print(f"Installing the {name} server in {environment}.", file=sys.stderr)
+            uv = [sys.executable, "-m", "uv", "--quiet"]
+            subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, environment], check=True)
+            subprocess.run([*uv, "pip", "install", "--python", environment, "-r", requirements], check=True)
+            installed.write_bytes(requirements.read_bytes())
+    return environment
+
+
+@contextmanager
+def running(
+    command: Sequence[str | Path],
+    scratch: Path,
+    is_ready: Callable[[], bool],
+    env: dict[str, str] | None = None,
+    stop_signal: signal.Signals = signal.SIGKILL,
+    **popen_options: Any,
+) -> Iterator[None]:
+    """Run a server and its children for the block. Its output goes to server.log in `scratch`."""
+    log = scratch / "server.log"
+    environment = {**os.environ, **quiet_environment(), "PYTHONUNBUFFERED": "1", **(env or {})}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    with log.open("ab") as output:
+        process = subprocess.Popen(
+            command,
+            cwd=scratch,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            **popen_options,
+        )
+    try:
+        deadline = time.monotonic() + START_SECONDS
+        while not is_ready():
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"{command[0]} did not start:\n{log.read_text(errors='replace')[-4000:]}")
+            time.sleep(0.1)
+        yield
+    finally:
+        process.send_signal(stop_signal)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(STOP_SECONDS)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

@@ -1,0 +1,3 @@
+{% macro discount_amount(price, percentage) -%}
+    round(-1 * {{ price }} * {{ percentage }}, 2)
+{%- endmacro %}

@@ -98,3 +98,13 @@ def running(
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+@contextmanager
+def python_server(name: str, program: str, scratch: Path, env: dict[str, str] | None = None) -> Iterator[int]:
+    """Run a program of servers/ in the environment `name`, and give the port that it listens on."""
+    python = server_environment(name) / "bin" / "python"
+    port = free_port()
+    env = {"PYSPARK_PYTHON": str(python), "TMPDIR": str(scratch), **(env or {})}
+    with running([python, SERVERS / program, str(port)], scratch, lambda: is_listening(port), env):
+        yield port

@@ -1,0 +1,46 @@
+{# This invocation as plain values. docs/storage.md describes the shape, which the uploader builds from files too. #}
+{% macro capture_run(results, settings) %}
+    {% set environment = {} %}
+    {% for name in dbt_artifacts.context_env_var_names() %}
+        {% do environment.update({name: env_var(name, '')}) %}
+    {% endfor %}
+
+    {% set env_vars = {} %}
+    {% for name in settings['env_vars'] %}
+        {% do env_vars.update({name: dbt_artifacts.read_env_var(name)}) %}
+    {% endfor %}
+
+    {% set dbt_vars = {} %}
+    {% for name in settings['dbt_vars'] %}
+        {% set value = dbt_artifacts.read_var(name, settings['variables']) %}
+        {% do dbt_vars.update({name: '' if value is none else value}) %}
+    {% endfor %}
+
+    {% set args = {'which': flags.WHICH} %}
+    {% for name, value in (invocation_args_dict or {}).items() %}
+        {% do args.update({name | lower: value}) %}
+    {% endfor %}
+    {% if flags.FULL_REFRESH %}{% do args.update({'full_refresh': true}) %}{% endif %}
+
+    {% do return({
+        'invocation_id': invocation_id ~ '',
+        'dbt_version': dbt_version ~ '',
+        'project_name': project_name,
+        'adapter_type': target.type,
+        'started_at': run_started_at ~ '',
+        'completed_at': dbt_artifacts.utc_now(),
+        'target': {
+            'name': target.name,
+            'profile_name': target.profile_name,
+            'schema': target.schema,
+            'threads': target.threads,
+        },
+        'args': args,
+        'custom_envs': dbt_metadata_envs or {},
+        'environment': environment,
+        'env_vars': env_vars or none,
+        'dbt_vars': dbt_vars or none,
+        'recorded_by': 'hook',
+        'results': dbt_artifacts.capture_results(results),
+    }) %}
+{% endmacro %}

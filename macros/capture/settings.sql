@@ -1,0 +1,23 @@
+{# What the project that does the recording asks for, and the secrets that it knows. #}
+{% macro capture_settings() %}
+    {% set variables = dbt_artifacts.unrendered_vars() %}
+    {% set settings = {'variables': variables} %}
+
+    {% for name in ['env_vars', 'dbt_vars'] %}
+        {% set names = dbt_artifacts.read_var(name, variables) or [] %}
+        {% set names = names if names is iterable and names is not string else [names] %}
+        {% do settings.update({name: names | map('string') | list}) %}
+    {% endfor %}
+
+    {% for name in ['exclude_all_results', 'store_compiled_sql'] %}
+        {% set value = dbt_artifacts.read_var('dbt_artifacts_' ~ name, variables) %}
+        {% do settings.update({name: (value ~ '') | lower in ['true', '1', 'yes']}) %}
+    {% endfor %}
+
+    {% set secrets = dbt_artifacts.secrets_under_keys(variables or {})
+        + dbt_artifacts.secrets_in_calls((variables or {}) ~ '', variables) %}
+    {% for name in settings['env_vars'] + dbt_artifacts.parsed_env_var_names() if dbt_artifacts.is_secret_name(name) %}
+        {% do secrets.append(dbt_artifacts.read_env_var(name)) %}
+    {% endfor %}
+    {% do return(dict(settings, secrets=secrets)) %}
+{% endmacro %}

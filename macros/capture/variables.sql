@@ -1,0 +1,57 @@
+{#
+    Jinja cannot catch an error, so vars and environment variables are read in ways that cannot raise one.
+    dbt-core's `ref` carries the project's configuration and manifest. That is undocumented, so each use checks for it.
+#}
+
+{# Every var as it was written, or none where dbt does not show them. #}
+{% macro unrendered_vars() %}
+    {% if builtins.ref.config is undefined or builtins.ref.config.vars is undefined %}
+        {% do return(none) %}
+    {% endif %}
+    {% set declared = builtins.ref.config.vars.to_dict() %}
+    {% set variables = {} %}
+    {% for scope in [declared, declared['dbt_artifacts'], declared[project_name], invocation_args_dict['vars']] %}
+        {% if scope is mapping %}{% do variables.update(scope) %}{% endif %}
+    {% endfor %}
+    {% do return(variables) %}
+{% endmacro %}
+
+
+{# var() renders a text value, which can raise. Only expressions that cannot are rendered; others stay as written. #}
+{% macro read_var(name, variables) %}
+    {% if variables is none %}{% do return(var(name, none)) %}{% endif %}
+    {% set value = variables.get(name) %}
+    {% if value is not string or '{{' not in value %}{% do return(value) %}{% endif %}
+
+    {% set quoted = '(?:\'[^\'\\\\]*\'|"[^"\\\\]*")' %}
+    {% set harmless = '\\{\\{\\s*(?:target\\.\\w+|invocation_id|project_name'
+        ~ '|run_started_at(?:\\.strftime\\(' ~ quoted ~ '\\))?'
+        ~ '|env_var\\(\\s*' ~ quoted ~ '\\s*(?:,\\s*' ~ quoted ~ '\\s*)?\\))'
+        ~ '\\s*(?:\\|\\s*(?:lower|upper|trim|int|string|as_text)\\s*)*\\}\\}' %}
+    {% set unset = [] %}
+    {% for required in modules.re.findall('env_var\\(\\s*.([^\'"]*).\\s*\\)', value) %}
+        {% if not dbt_artifacts.read_env_var(required) %}{% do unset.append(required) %}{% endif %}
+    {% endfor %}
+    {% if unset or 'DBT_ENV_SECRET' in value or modules.re.search('\\{[{%#]', modules.re.sub(harmless, '', value)) %}
+        {% do return(value) %}
+    {% endif %}
+    {% do return(var(name, value)) %}
+{% endmacro %}
+
+
+{# env_var() raises for dbt's own secret prefix. #}
+{% macro read_env_var(name) %}
+    {% do return('' if name.startswith('DBT_ENV_SECRET') else env_var(name, '')) %}
+{% endmacro %}
+
+
+{# The environment variables that parsing read. YAML reaches `graph` rendered, so nothing else names those it used. #}
+{% macro parsed_env_var_names() %}
+    {% set names = [] %}
+    {% if builtins.ref.manifest is defined and builtins.ref.config is defined %}
+        {% for used in [builtins.ref.manifest.env_vars, builtins.ref.config.project_env_vars] if used is mapping %}
+            {% do names.extend(used | list) %}
+        {% endfor %}
+    {% endif %}
+    {% do return(names) %}
+{% endmacro %}

@@ -1,0 +1,44 @@
+{# JSON is stored as text and parsed in the views, so that no value can make an insert fail. #}
+{% macro bigquery__dialect() %}
+    {% set json_object = "parse_json(json_query({0}, '$.{1}'), wide_number_mode => 'round')" %}
+    {% do return({
+        'adapter': 'bigquery',
+        'types': {
+            'text': 'string', 'timestamp': 'timestamp', 'boolean': 'bool', 'integer': 'int64',
+            'float': 'float64', 'json': 'string',
+        },
+        'create_tables': dbt_artifacts.bigquery_create_tables,
+        'has_grants': true,
+        'has_inline_bytes': true,
+        'can_abridge_log': false,
+        'max_statement_bytes': 1000000,
+        'literal_prefix': '',
+        'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['\n', '\\n'], ['\r', '\\r']],
+        'rows_from': 'unnest(json_query_array({rows})) as cells',
+        'row_cell': "json_value(cells, '$[{index}]')",
+        'timestamp_from_text': 'cast({0} as timestamp)',
+        'json_text': "json_value({0}, '$.{1}')",
+        'json_object': json_object,
+        'json_array': "json_value_array({0}, '$.{1}')",
+        'json_freshness': json_object,
+        'json_document': "parse_json({0}, wide_number_mode => 'round')",
+        'join_elements': "cross join unnest(json_query_array({0}, '$.{1}')) as {2}",
+        'element_json': '{0}',
+        'element_text': "json_value({0}, '$')",
+        'md5': 'to_hex(md5({0}))',
+        'first_number': "regexp_extract({0}, '[0-9]+')",
+        'seconds_between': '(timestamp_diff({1}, {0}, microsecond) / 1000000)',
+        'utc_date': 'date({0})',
+        'utc_now': 'current_timestamp()',
+    }) %}
+{% endmacro %}
+
+
+{# A dataset's default partition expiry would delete history, and definitions that are still in use. #}
+{% macro bigquery_create_tables(definitions) %}
+    {% do dbt_artifacts.create_tables_if_missing(
+        definitions,
+        'partition by timestamp_trunc({time}, day) cluster by {lookup}'
+        ~ ' options (partition_expiration_days = null, expiration_timestamp = null)'
+    ) %}
+{% endmacro %}

@@ -1,0 +1,13 @@
+{% macro databricks__dialect() %}
+    {% do return(dict(
+        dbt_artifacts.spark__dialect(),
+        adapter='databricks',
+        create_tables=dbt_artifacts.databricks_create_tables,
+        can_abridge_log=false
+    )) %}
+{% endmacro %}
+
+
+{% macro databricks_create_tables(definitions) %}
+    {% do dbt_artifacts.create_tables_if_missing(definitions, 'using delta cluster by ({time})') %}
+{% endmacro %}

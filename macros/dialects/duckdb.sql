@@ -1,0 +1,31 @@
+{% macro duckdb__dialect() %}
+    {% do return({
+        'adapter': 'duckdb',
+        'types': {
+            'text': 'varchar', 'timestamp': 'timestamp', 'boolean': 'boolean', 'integer': 'bigint',
+            'float': 'double', 'json': 'varchar',
+        },
+        'create_tables': dbt_artifacts.create_tables_if_missing,
+        'has_grants': false,
+        'can_abridge_log': true,
+        'max_statement_bytes': 16000000,
+        'literal_prefix': '',
+        'literal_escapes': [["'", "''"]],
+        'rows_from': '(select unnest(from_json({rows}, \'[["varchar"]]\')) as cells)',
+        'row_cell': 'cells[{position}]',
+        'timestamp_from_text': 'cast({0} as timestamp)',
+        'json_text': "json_extract_string({0}, '$.{1}')",
+        'json_object': "json_extract_string({0}, '$.{1}')",
+        'json_array': "json_extract_string({0}, '$.{1}')",
+        'json_freshness': "json_extract_string({0}, '$.{1}')",
+        'json_document': '{0}',
+        'join_elements': "cross join unnest(json_extract_string({0}, '$.{1}[*]')) as {2} (item)",
+        'element_json': '{0}.item',
+        'element_text': '{0}.item',
+        'md5': 'md5({0})',
+        'first_number': "nullif(regexp_extract({0}, '[0-9]+'), '')",
+        'seconds_between': '((epoch_us({1}) - epoch_us({0})) / 1e6)',
+        'utc_date': 'cast({0} as date)',
+        'utc_now': 'make_timestamp(epoch_us(current_timestamp))',
+    }) %}
+{% endmacro %}

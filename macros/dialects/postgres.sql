@@ -1,0 +1,62 @@
+{% macro postgres__dialect() %}
+    {% do return({
+        'adapter': 'postgres',
+        'types': {
+            'text': 'text', 'timestamp': 'timestamp', 'boolean': 'boolean', 'integer': 'bigint',
+            'float': 'double precision', 'json': 'jsonb',
+        },
+        'create_tables': dbt_artifacts.postgres_create_tables,
+        'has_grants': true,
+        'can_abridge_log': true,
+        'max_statement_bytes': 16000000,
+        'literal_prefix': 'E',
+        'literal_escapes': [['\\', '\\\\'], ["'", "''"]],
+        'rows_from': 'jsonb_array_elements(cast({rows} as jsonb)) as source(cells)',
+        'row_cell': 'cells ->> {index}',
+        'timestamp_from_text': 'cast({0} as timestamp)',
+        'json_text': "({0} ->> '{1}')",
+        'json_object': "({0} ->> '{1}')",
+        'json_array': "({0} ->> '{1}')",
+        'json_freshness': "({0} ->> '{1}')",
+        'json_document': '{0}',
+        'join_elements': "cross join lateral jsonb_array_elements({0} -> '{1}') as {2} (item)",
+        'element_json': '{0}.item',
+        'element_text': '({0}.item ->> 0)',
+        'md5': 'md5({0})',
+        'first_number': "substring({0} from '[0-9]+')",
+        'seconds_between': 'cast(extract(epoch from {1} - {0}) as double precision)',
+        'utc_date': 'cast({0} as date)',
+        'utc_now': "(current_timestamp at time zone 'utc')",
+    }) %}
+{% endmacro %}
+
+
+{#
+    `if not exists` is not safe against another session here, so losing the race is caught instead.
+    Node ids get a hash index: a test's id can be longer than a B-tree entry may be.
+#}
+{% macro postgres_create_tables(definitions) %}
+    {% set schema = definitions[0]['relation'].without_identifier().include(database=false) ~ '' %}
+    {% set block %}
+        begin
+            begin
+                if to_regnamespace({{ dbt_artifacts.text_literal(schema) }}) is null then
+                    create schema {{ schema }};
+                end if;
+            exception when duplicate_schema or unique_violation then null;
+            end;
+            {% for table in definitions %}
+            begin
+                create table {{ table['relation'] }} ({{ table['column_list'] }});
+                create index on {{ table['relation'] }} ({{ table['time_column'] }});
+                {% for column in table['lookup_columns'] %}
+                create index on {{ table['relation'] }} {{ 'using hash' if column == 'node_id' }} ({{ column }});
+                {% endfor %}
+                {% for grant in table['grants'] %}{{ grant }};{% endfor %}
+            exception when duplicate_table or duplicate_object or unique_violation then null;
+            end;
+            {% endfor %}
+        end
+    {% endset %}
+    {% do run_query('begin; do ' ~ dbt_artifacts.text_literal(block) ~ '; commit') %}
+{% endmacro %}

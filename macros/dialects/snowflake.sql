@@ -1,0 +1,37 @@
+{# JSON is stored as text and parsed in the views, so that no value can make an insert fail. #}
+{% macro snowflake__dialect() %}
+    {% do return({
+        'adapter': 'snowflake',
+        'types': {
+            'text': 'varchar', 'timestamp': 'timestamp_ntz', 'boolean': 'boolean', 'integer': 'bigint',
+            'float': 'float', 'json': 'varchar',
+        },
+        'create_tables': dbt_artifacts.snowflake_create_tables,
+        'has_grants': true,
+        'can_abridge_log': true,
+        'max_statement_bytes': 1000000,
+        'literal_prefix': '',
+        'literal_escapes': [['\\', '\\\\'], ["'", "''"]],
+        'rows_from': 'table(flatten(input => parse_json({rows}))) as source',
+        'row_cell': 'source.value[{index}]::varchar',
+        'timestamp_from_text': 'cast({0} as timestamp_ntz)',
+        'json_text': 'parse_json({0}):"{1}"::varchar',
+        'json_object': 'as_object(parse_json({0}):"{1}")',
+        'json_array': 'as_array(parse_json({0}):"{1}")',
+        'json_freshness': 'to_array(as_object(parse_json({0}):"{1}"))',
+        'json_document': 'as_object(parse_json({0}))',
+        'join_elements': ', lateral flatten(input => parse_json({0}):"{1}") as {2}',
+        'element_json': 'to_json({0}.value)',
+        'element_text': '{0}.value::varchar',
+        'md5': 'md5({0})',
+        'first_number': "regexp_substr({0}, '[0-9]+')",
+        'seconds_between': '(cast(datediff(microsecond, {0}, {1}) as float) / 1000000)',
+        'utc_date': 'cast({0} as date)',
+        'utc_now': 'sysdate()',
+    }) %}
+{% endmacro %}
+
+
+{% macro snowflake_create_tables(definitions) %}
+    {% do dbt_artifacts.create_tables_if_missing(definitions, 'cluster by (to_date({time}))') %}
+{% endmacro %}

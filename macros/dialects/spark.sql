@@ -1,0 +1,44 @@
+{#
+    Spark substitutes ${…} inside literals, from the environment too, so the dollar sign is escaped.
+    Its timestamps are instants, so text is read as UTC whatever the session's zone.
+#}
+{% macro spark__dialect() %}
+    {% do return({
+        'adapter': 'spark',
+        'types': {
+            'text': 'string', 'timestamp': 'timestamp', 'boolean': 'boolean', 'integer': 'bigint',
+            'float': 'double', 'json': 'string',
+        },
+        'create_tables': dbt_artifacts.spark_create_tables,
+        'has_grants': true,
+        'can_abridge_log': true,
+        'max_statement_bytes': 4000000,
+        'literal_prefix': '',
+        'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['${', '\\u0024{']],
+        'rows_from': "(select explode(from_json({rows}, 'array<array<string>>')) as cells) as source",
+        'row_cell': 'cells[{index}]',
+        'timestamp_from_text': "cast(concat({0}, 'Z') as timestamp)",
+        'json_text': "get_json_object({0}, '$.{1}')",
+        'json_object': "get_json_object({0}, '$.{1}')",
+        'json_array': "get_json_object({0}, '$.{1}')",
+        'json_freshness': "get_json_object({0}, '$.{1}')",
+        'json_document': '{0}',
+        'join_elements': "lateral view explode(from_json(get_json_object({0}, '$.{1}'), 'array<string>')) {2} as item",
+        'element_json': '{0}.item',
+        'element_text': '{0}.item',
+        'md5': 'md5({0})',
+        'first_number': "nullif(regexp_extract({0}, '([0-9]+)', 1), '')",
+        'seconds_between': '((unix_micros({1}) - unix_micros({0})) / 1e6)',
+        'utc_date': 'date_from_unix_date(cast(floor(unix_seconds({0}) / 86400) as int))',
+        'utc_now': 'current_timestamp()',
+    }) %}
+{% endmacro %}
+
+
+{# The `file_format` of the package's `sources` models chooses the format, since a cluster may lack Delta or Iceberg. #}
+{% macro spark_create_tables(definitions) %}
+    {% set file_format = dbt_artifacts.log_anchor()['config']['file_format'] or 'parquet' %}
+    {% do dbt_artifacts.create_tables_if_missing(
+        definitions, 'using ' ~ file_format ~ (' partitioned by (days({time}))' if file_format == 'iceberg' else '')
+    ) %}
+{% endmacro %}

@@ -1,0 +1,93 @@
+{#
+    How each orchestrator's environment describes a job run; the first whose `run` variables are all set wins.
+    A template whose variables are not all set gives null.
+#}
+{% macro orchestrators() %}
+    {% do return([
+        {
+            'name': 'airflow',
+            'run': 'airflow:{AIRFLOW_CTX_DAG_ID}:{AIRFLOW_CTX_DAG_RUN_ID}',
+            'job_name': '{AIRFLOW_CTX_DAG_ID}',
+            'task_id': '{AIRFLOW_CTX_TASK_ID}',
+            'attempt': '{AIRFLOW_CTX_TRY_NUMBER}',
+            'logical_date': '{AIRFLOW_CTX_LOGICAL_DATE}',
+        },
+        {
+            'name': 'dbt_cloud',
+            'run': 'dbt_cloud:{DBT_CLOUD_RUN_ID}',
+            'job_name': '{DBT_CLOUD_JOB_ID}',
+            'git_sha': '{DBT_CLOUD_GIT_SHA}',
+        },
+        {
+            'name': 'github_actions',
+            'run': 'github_actions:{GITHUB_RUN_ID}',
+            'job_name': '{GITHUB_WORKFLOW}',
+            'job_url': '{GITHUB_SERVER_URL}/{GITHUB_REPOSITORY}/actions/runs/{GITHUB_RUN_ID}',
+            'task_id': '{GITHUB_JOB}',
+            'attempt': '{GITHUB_RUN_ATTEMPT}',
+            'git_sha': '{GITHUB_SHA}',
+        },
+        {
+            'name': 'gitlab',
+            'run': 'gitlab:{CI_PIPELINE_ID}',
+            'job_name': '{CI_PROJECT_PATH}',
+            'job_url': '{CI_PIPELINE_URL}',
+            'task_id': '{CI_JOB_NAME}',
+            'git_sha': '{CI_COMMIT_SHA}',
+        },
+    ]) %}
+{% endmacro %}
+
+
+{% macro context_env_var_names() %}
+    {% do return(
+        modules.re.findall('\\{([A-Z_]+)\\}', dbt_artifacts.orchestrators() ~ '') | unique | list
+        + ['DBT_CLOUD_PROJECT_ID', 'DBT_CLOUD_RUN_REASON_CATEGORY', 'DBT_CLOUD_RUN_REASON']
+    ) %}
+{% endmacro %}
+
+
+{# Any of those variables may also be given with the prefix DBT_ENV_CUSTOM_ENV_, and then reaches run_results.json. #}
+{% macro context_values(run) %}
+    {% set values = {} %}
+    {% do values.update(run['environment'] or {}) %}
+    {% do values.update(run['custom_envs'] or {}) %}
+    {% do return(values) %}
+{% endmacro %}
+
+
+{% macro job_context(run) %}
+    {% set values = dbt_artifacts.context_values(run) %}
+    {% set job = {} %}
+    {% for orchestrator in dbt_artifacts.orchestrators() if not job %}
+        {% if dbt_artifacts.fill_template(orchestrator['run'], values) %}
+            {% for field, template in orchestrator.items() %}
+                {% do job.update({field: dbt_artifacts.fill_template(template, values)}) %}
+            {% endfor %}
+        {% endif %}
+    {% endfor %}
+
+    {% set custom = run['custom_envs'] or {} %}
+    {% set attempt = (custom['JOB_ATTEMPT'] or job['attempt'] or '') ~ '' %}
+    {% do return({
+        'job_run_id': custom['JOB_RUN_ID'] or job['run'] or run['invocation_id'],
+        'orchestrator': job['name'] or ('custom' if custom['JOB_RUN_ID'] else none),
+        'job_name': custom['JOB_NAME'] or job['job_name'] or none,
+        'job_url': custom['JOB_URL'] or job['job_url'] or none,
+        'task_id': custom['JOB_TASK_ID'] or job['task_id'] or none,
+        'attempt': attempt | int if modules.re.match('[0-9]{1,9}$', attempt) else none,
+        'logical_date': job['logical_date'] or none,
+        'git_sha': job['git_sha'] or none,
+    }) %}
+{% endmacro %}
+
+
+{% macro fill_template(template, values) %}
+    {% set parts = [] %}
+    {% for part in modules.re.split('[{}]', template) %}
+        {% set is_name = loop.index is even %}
+        {% if is_name and not values[part] %}{% do return(none) %}{% endif %}
+        {% do parts.append(values[part] if is_name else part) %}
+    {% endfor %}
+    {% do return(parts | join) %}
+{% endmacro %}

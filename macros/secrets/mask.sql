@@ -1,0 +1,31 @@
+{% macro mask_text() %}{% do return('*****') %}{% endmacro %}
+
+
+{#
+    `values` are the texts to mask, longest first so that a secret inside another leaves no remnant.
+    `needles` are the same texts as they look inside a repr, which is how whole rows are searched at once.
+#}
+{% macro build_masks(secrets) %}
+    {% set forms = [] %}
+    {% for secret in secrets | reject('none') | map('string') | unique(case_sensitive=true) if secret | length >= 6 %}
+        {# Messages quote SQL, JSON and URLs, and dbt indents each of their lines. #}
+        {% do forms.extend([secret, secret | replace("'", "''"), secret | replace("'", "\\'"), tojson(secret)[1:-1]]) %}
+        {% if '\\ud' not in [secret] ~ '' %}
+            {% do forms.extend([secret | urlencode, secret | urlencode | replace('/', '%2F')]) %}
+        {% endif %}
+        {% do forms.extend(secret.splitlines() | map('trim')) %}
+    {% endfor %}
+
+    {% set by_length = [] %}
+    {% for form in forms | unique(case_sensitive=true) if form | trim | length >= 6 or form in secrets and form | length >= 6 %}
+        {% do by_length.append([form | length, form]) %}
+    {% endfor %}
+    {% set values = by_length | sort(reverse=true) | map('last') | list %}
+
+    {% set needles = [] %}
+    {% for value in values %}
+        {# A repr escapes an apostrophe only in text that also has a double quote. #}
+        {% do needles.extend([([value] ~ '')[2:-2], ([value ~ '"'] ~ '')[2:-3]]) %}
+    {% endfor %}
+    {% do return({'values': values, 'needles': needles | unique(case_sensitive=true) | list}) %}
+{% endmacro %}

@@ -1,0 +1,63 @@
+{{ config(alias='src_dbt__invocations') }}
+
+{% if dbt_artifacts.can_build() %}
+
+{# Every other model depends on this one, so the log exists before any view over it. #}
+{% if dbt_artifacts.is_building() %}{% do dbt_artifacts.prepare_log() %}{% endif %}
+
+select
+    command_invocation_id,
+    {{ dbt_artifacts.field('detail', 'dbt_version') }} as dbt_version,
+    project_name,
+    run_started_at,
+    dbt_command,
+    {{ dbt_artifacts.field('detail', 'full_refresh_flag', 'boolean') }} as full_refresh_flag,
+    {{ dbt_artifacts.field('detail', 'target_profile_name') }} as target_profile_name,
+    target_name,
+    {{ dbt_artifacts.field('detail', 'target_schema') }} as target_schema,
+    {{ dbt_artifacts.field('detail', 'target_threads', 'integer') }} as target_threads,
+    {{ dbt_artifacts.field('detail', 'dbt_cloud_project_id') }} as dbt_cloud_project_id,
+    {{ dbt_artifacts.field('detail', 'dbt_cloud_job_id') }} as dbt_cloud_job_id,
+    {{ dbt_artifacts.field('detail', 'dbt_cloud_run_id') }} as dbt_cloud_run_id,
+    {{ dbt_artifacts.field('detail', 'dbt_cloud_run_reason_category') }} as dbt_cloud_run_reason_category,
+    {{ dbt_artifacts.field('detail', 'dbt_cloud_run_reason') }} as dbt_cloud_run_reason,
+    {{ dbt_artifacts.field('detail', 'env_vars', 'object') }} as env_vars,
+    {{ dbt_artifacts.field('detail', 'dbt_vars', 'object') }} as dbt_vars,
+    {{ dbt_artifacts.field('detail', 'invocation_args', 'object') }} as invocation_args,
+    {{ dbt_artifacts.field('detail', 'dbt_custom_envs', 'object') }} as dbt_custom_envs,
+    run_completed_at,
+    {{ dbt_artifacts.expression('seconds_between', 'run_started_at', 'run_completed_at') }} as elapsed_seconds,
+    outcome,
+    {{ dbt_artifacts.field('detail', 'result_count', 'integer') }} as result_count,
+    {{ dbt_artifacts.field('detail', 'failed_count', 'integer') }} as failed_count,
+    {{ dbt_artifacts.field('detail', 'invocation_command') }} as invocation_command,
+    {{ dbt_artifacts.field('detail', 'selection') }} as selection,
+    {{ dbt_artifacts.field('detail', 'exclusion') }} as exclusion,
+    {{ dbt_artifacts.field('detail', 'selector') }} as selector,
+    is_empty,
+    is_sampled,
+    {{ dbt_artifacts.field('detail', 'is_retry', 'boolean') }} as is_retry,
+    job_run_id,
+    {{ dbt_artifacts.field('detail', 'orchestrator') }} as orchestrator,
+    {{ dbt_artifacts.field('detail', 'job_name') }} as job_name,
+    {{ dbt_artifacts.field('detail', 'job_url') }} as job_url,
+    {{ dbt_artifacts.field('detail', 'task_id') }} as task_id,
+    {{ dbt_artifacts.field('detail', 'attempt', 'integer') }} as attempt,
+    {{ dbt_artifacts.field('detail', 'logical_date') }} as logical_date,
+    {{ dbt_artifacts.field('detail', 'git_sha') }} as git_sha,
+    {{ dbt_artifacts.field('detail', 'adapter_type') }} as adapter_type,
+    {{ dbt_artifacts.field('detail', 'recorded_by') }} as recorded_by,
+    upload_id,
+    graph_id,
+    detail
+from {{ dbt_artifacts.log_relation('invocations') }}
+-- An invocation that was uploaded twice counts once.
+where upload_id in (
+    select min(uploads.upload_id)
+    from {{ dbt_artifacts.log_relation('invocations') }} as uploads
+    group by uploads.command_invocation_id
+)
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

@@ -1,0 +1,33 @@
+{{ config(alias='src_dbt__model_executions') }}
+
+{% if dbt_artifacts.can_build() %}
+
+select
+    command_invocation_id,
+    node_id,
+    run_started_at,
+    was_full_refresh,
+    thread_id,
+    status,
+    compile_started_at,
+    query_completed_at,
+    total_node_runtime,
+    rows_affected,
+    {% if dbt_artifacts.has_inline_bytes() %}bytes_processed,{% endif %}
+    materialization,
+    schema,
+    name,
+    alias,
+    message,
+    adapter_response,
+    {% if not dbt_artifacts.has_inline_bytes() %}bytes_processed,{% endif %}
+    bytes_billed,
+    slot_ms,
+    query_id,
+    compiled_sql_hash
+from {{ dbt_artifacts.our('src_dbt__executions') }}
+where resource_type = 'model'
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

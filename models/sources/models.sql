@@ -1,0 +1,26 @@
+{{ config(alias='src_dbt__models') }}
+
+{% if dbt_artifacts.can_build() %}
+
+select
+    command_invocation_id,
+    node_id,
+    run_started_at,
+    database,
+    schema,
+    name,
+    depends_on_nodes,
+    package_name,
+    path,
+    checksum,
+    materialization,
+    tags,
+    meta,
+    alias,
+    all_results
+from {{ dbt_artifacts.our('src_dbt__nodes') }}
+where resource_type = 'model'
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

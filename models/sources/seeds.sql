@@ -1,0 +1,23 @@
+{{ config(alias='src_dbt__seeds') }}
+
+{% if dbt_artifacts.can_build() %}
+
+select
+    command_invocation_id,
+    node_id,
+    run_started_at,
+    database,
+    schema,
+    name,
+    package_name,
+    path,
+    checksum,
+    meta,
+    alias,
+    all_results
+from {{ dbt_artifacts.our('src_dbt__nodes') }}
+where resource_type = 'seed'
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

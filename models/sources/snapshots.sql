@@ -1,0 +1,25 @@
+{{ config(alias='src_dbt__snapshots') }}
+
+{% if dbt_artifacts.can_build() %}
+
+select
+    command_invocation_id,
+    node_id,
+    run_started_at,
+    database,
+    schema,
+    name,
+    depends_on_nodes,
+    package_name,
+    path,
+    checksum,
+    {{ dbt_artifacts.field('properties', 'strategy') }} as strategy,
+    meta,
+    alias,
+    all_results
+from {{ dbt_artifacts.our('src_dbt__nodes') }}
+where resource_type = 'snapshot'
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

@@ -1,0 +1,43 @@
+{% if dbt_artifacts.can_build() %}
+
+select
+    executions.command_invocation_id,
+    executions.node_id,
+    executions.run_started_at,
+    executions.resource_type,
+    executions.name,
+    executions.was_full_refresh,
+    executions.thread_id,
+    executions.status,
+    executions.compile_started_at,
+    executions.query_completed_at,
+    executions.total_node_runtime,
+    executions.rows_affected,
+    executions.failures,
+    executions.materialization,
+    {{ dbt_artifacts.field('executions.detail', 'schema') }} as schema,
+    {{ dbt_artifacts.field('executions.detail', 'alias') }} as alias,
+    executions.message,
+    {{ dbt_artifacts.field('executions.detail', 'adapter_response', 'object') }} as adapter_response,
+    executions.bytes_processed,
+    executions.bytes_billed,
+    executions.slot_ms,
+    {{ dbt_artifacts.field('executions.detail', 'query_id') }} as query_id,
+    executions.compiled_sql_hash,
+    {{ dbt_artifacts.field('executions.detail', 'compiled_sql') }} as compiled_sql,
+    invocations.project_name,
+    invocations.target_name,
+    invocations.job_run_id,
+    invocations.is_empty,
+    invocations.is_sampled,
+    executions.version_hash,
+    executions.detail
+from {{ dbt_artifacts.log_relation('executions') }} as executions
+-- The join hides uploads that were cut short or repeated.
+inner join {{ dbt_artifacts.our('invocations') }} as invocations on executions.upload_id = invocations.upload_id
+-- An invocation with no results stores one row with no node.
+where executions.node_id is not null
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

@@ -1,0 +1,20 @@
+{{ config(alias='src_dbt__tests') }}
+
+{% if dbt_artifacts.can_build() %}
+
+select
+    command_invocation_id,
+    node_id,
+    run_started_at,
+    name,
+    depends_on_nodes,
+    package_name,
+    path as test_path,
+    tags,
+    all_results
+from {{ dbt_artifacts.our('src_dbt__nodes') }}
+where resource_type = 'test'
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

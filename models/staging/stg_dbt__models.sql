@@ -1,0 +1,23 @@
+{% if dbt_artifacts.can_build() %}
+
+select
+    {{ dbt_artifacts.execution_id() }} as model_execution_id,
+    command_invocation_id,
+    node_id,
+    run_started_at,
+    database,
+    schema,
+    name,
+    depends_on_nodes,
+    package_name,
+    path,
+    checksum,
+    materialization,
+    tags,
+    meta,
+    alias
+from {{ dbt_artifacts.our('models') }}
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

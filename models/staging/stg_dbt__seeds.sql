@@ -1,0 +1,20 @@
+{% if dbt_artifacts.can_build() %}
+
+select
+    {{ dbt_artifacts.execution_id() }} as seed_execution_id,
+    command_invocation_id,
+    node_id,
+    run_started_at,
+    database,
+    schema,
+    name,
+    package_name,
+    path,
+    checksum,
+    meta,
+    alias
+from {{ dbt_artifacts.our('seeds') }}
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

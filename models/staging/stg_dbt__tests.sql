@@ -1,0 +1,17 @@
+{% if dbt_artifacts.can_build() %}
+
+select
+    {{ dbt_artifacts.execution_id() }} as test_execution_id,
+    command_invocation_id,
+    node_id,
+    run_started_at,
+    name,
+    depends_on_nodes,
+    package_name,
+    test_path,
+    tags
+from {{ dbt_artifacts.our('tests') }}
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

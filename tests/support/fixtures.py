@@ -1,0 +1,36 @@
+"""Fixtures for a suite's conftest.py to import.
+
+DBT_ARTIFACTS_TEST_ENGINES lists the engines to test on. A test marked `engines(…)` runs only on those it names.
+"""
+
+import os
+
+import pytest
+
+from tests.engines import start
+from tests.support.project import Project
+
+__all__ = ["engine", "make_project", "pytest_collection_modifyitems"]
+
+ENGINES = os.environ.get("DBT_ARTIFACTS_TEST_ENGINES", "duckdb,postgres").split(",")
+
+
+def pytest_collection_modifyitems(items):
+    def applies(item):
+        marker = item.get_closest_marker("engines")
+        name = getattr(item, "callspec", None) and item.callspec.params.get("engine")
+        return not marker or not name or name in marker.args
+
+    items[:] = filter(applies, items)
+
+
+@pytest.fixture(scope="session", params=ENGINES)
+def engine(request):
+    with start(request.param) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def make_project(engine, tmp_path_factory):
+    """Makes a `Project` with a schema of its own."""
+    return lambda files=None, **options: Project(engine, tmp_path_factory.mktemp(engine.name), files, **options)

@@ -1,0 +1,93 @@
+"""Runs dbt and SQL, each in a process of its own, forked from one that has already imported dbt."""
+
+import importlib.util
+import multiprocessing
+import os
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from types import SimpleNamespace
+
+from tests.engines import NAMES
+
+# The tests may themselves be running under an orchestrator, which the hook would record.
+INHERITED_PREFIXES = ("GITHUB_", "CI_", "AIRFLOW_CTX_", "DBT_CLOUD_", "DBT_ENV_")
+
+CONTEXT = multiprocessing.get_context("forkserver")
+ADAPTERS = [f"dbt.adapters.{name}" for name in NAMES]
+CONTEXT.set_forkserver_preload(
+    [__name__, "dbt.cli.main", "dbt.task.build", "agate", *filter(importlib.util.find_spec, ADAPTERS)]
+)
+
+
+def environment(*overrides):
+    merged = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED_PREFIXES)}
+    for override in overrides:
+        merged.update(override)
+    return merged
+
+
+def call(function, env, *arguments):
+    with ProcessPoolExecutor(1, CONTEXT) as pool:
+        return pool.submit(_with_environment, function, env, *arguments).result()
+
+
+def _with_environment(function, env, *arguments):
+    os.environ.clear()
+    os.environ.update(env)
+    return function(*arguments)
+
+
+def run_dbt(folder, arguments):
+    """dbt's exit status and output."""
+    from dbt.cli.main import cli
+
+    os.chdir(folder)
+    sys.argv = ["dbt", *arguments]
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+        try:
+            cli(arguments)
+        except SystemExit as stop:
+            status = stop.code
+        sys.stdout.flush()
+        output.seek(0)
+        return status, output.read()
+
+
+def run_sql(target, statements):
+    """The column names and rows of each statement, run through the dbt adapter of a profile's output."""
+    import jinja2
+    from dbt.adapters.factory import get_adapter_class_by_name, load_plugin
+    from dbt_common.context import set_invocation_context
+    from dbt_common.events.event_manager_client import cleanup_event_logger
+
+    set_invocation_context(os.environ)
+    cleanup_event_logger()
+    settings = {
+        key: jinja2.Template(value).render(env_var=os.environ.get) if isinstance(value, str) else value
+        for key, value in target.items()
+        if key not in ("type", "threads")
+    }
+    credentials = load_plugin(target["type"])
+    config = SimpleNamespace(
+        credentials=credentials.from_dict(credentials.translate_aliases(settings)),
+        threads=1,
+        quoting={},
+        flags={},
+        log_cache_events=False,
+    )
+    adapter = get_adapter_class_by_name(target["type"])(config, multiprocessing.get_context("spawn"))
+    answers = []
+    with adapter.connection_named("tests"):
+        if target["type"] == "postgres":
+            adapter.connections.get_thread_connection().handle.autocommit = True
+        for statement in statements:
+            try:
+                _, table = adapter.execute(statement, fetch=True)
+            except Exception as error:
+                # dbt's own errors do not survive pickling.
+                raise RuntimeError(f"{error}\nin: {statement[:2000]}") from None
+            answers.append((list(table.column_names), [tuple(row) for row in table.rows]))
+    return answers

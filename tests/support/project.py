@@ -1,0 +1,154 @@
+"""A dbt project in a scratch folder, with this package installed."""
+
+import json
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+
+import yaml
+
+from tests.engines.engine import REPOSITORY
+from tests.support import isolated
+
+HOOK = "{{ dbt_artifacts.upload_results(results) }}"
+
+
+@dataclass
+class Run:
+    status: int
+    output: str
+    artifact: dict
+    """run_results.json or sources.json, if the command wrote one."""
+    log: str
+
+    @property
+    def id(self):
+        return self.artifact["metadata"]["invocation_id"]
+
+    @property
+    def results(self):
+        """By node id, without the project hooks that succeeded: dbt does not give the hook those."""
+        return {
+            result["unique_id"]: result
+            for result in self.artifact["results"]
+            if not result["unique_id"].startswith("operation.") or result["status"] == "error"
+        }
+
+    @property
+    def log_statements(self):
+        """The first line of each statement that names a log table."""
+        statements = re.findall(r" On master: (?:/\*.*?\*/)?\s*(.*?)(?=\n\S*\d\d:\d\d:\d\d\.\d+ \[)", self.log, re.S)
+        return [sql.splitlines()[0] for sql in statements if "dbt_artifacts_log__" in sql]
+
+
+def new_schema():
+    return f"t{secrets.token_hex(5)}"
+
+
+def plain(value):
+    if isinstance(value, Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    if isinstance(value, datetime) and value.tzinfo:
+        return value.astimezone(UTC).replace(tzinfo=None)
+    return value
+
+
+def parse_time(text):
+    """A time in an artifact file, as `Project.query` would give it."""
+    return plain(datetime.fromisoformat(text))
+
+
+class Project:
+    """`settings` are keys of dbt_project.yml. `files` maps paths to text, or to values that are written as YAML."""
+
+    def __init__(self, engine, folder, files=None, *, name="shop", schema=None, settings=None, package=REPOSITORY):
+        self.engine = engine
+        self.data_folder = Path(folder)
+        self.folder = self.data_folder / name
+        self.schema = schema or new_schema()
+        self.settings = {"name": name, "version": "1.0", "config-version": 2, "profile": name, "on-run-end": [HOOK]}
+        self.targets = {}
+        self.configure(settings or {})
+        self.add_target("dev", self.schema)
+        self.install(package)
+        self.write(files or {})
+
+    def install(self, package):
+        """Does what `dbt deps` does with a local package."""
+        self.write({"packages.yml": {"packages": [{"local": str(package)}]}})
+        link = self.folder / "dbt_packages" / "dbt_artifacts"
+        link.parent.mkdir(exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(package)
+
+    def write(self, files):
+        for path, content in files.items():
+            file = self.folder / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            text = content if isinstance(content, str) else yaml.safe_dump(content, sort_keys=False)
+            file.write_text(text, encoding="utf-8")
+
+    def configure(self, settings):
+        self.settings.update(settings)
+        self.write({"dbt_project.yml": self.settings})
+
+    def add_target(self, name, schema, **overrides):
+        self.targets[name] = {**self.engine.target(schema, self.data_folder), **overrides}
+        self.write({"profiles.yml": {self.settings["profile"]: {"target": "dev", "outputs": self.targets}}})
+
+    def dbt(self, *arguments, env=None, status=0, workspace=""):
+        """Runs dbt and checks its exit status. Runs that overlap each need a `workspace` for their files."""
+        target, logs = self.folder / f"target{workspace}", self.folder / f"logs{workspace}"
+        artifacts = [target / "run_results.json", target / "sources.json"]
+        before = {file: file.stat().st_mtime_ns for file in artifacts if file.exists()}
+        (logs / "dbt.log").unlink(missing_ok=True)
+        paths = {"DBT_TARGET_PATH": target.name, "DBT_LOG_PATH": str(logs), "DBT_PROFILES_DIR": str(self.folder)}
+        environment = isolated.environment(self.engine.env, paths, env or {})
+        actual, output = isolated.call(isolated.run_dbt, environment, self.folder, list(arguments))
+        assert status is None or actual == status, output
+
+        written = [file for file in artifacts if file.exists() and file.stat().st_mtime_ns != before.get(file)]
+        artifact = json.loads(written[-1].read_bytes()) if written else {}
+        return Run(actual, output, artifact, (logs / "dbt.log").read_text(encoding="utf-8", errors="replace"))
+
+    def build_marts(self, *marts, **options):
+        """Builds the package, or just these marts and what they need."""
+        return self.dbt("run", "--select", *([f"+{mart}" for mart in marts] or ["package:dbt_artifacts"]), **options)
+
+    def execute(self, *statements, target="dev"):
+        """The rows of each statement, as dicts. `@` stands for the project's schema and a dot."""
+        statements = [statement.replace("@", f"{self.schema}.") for statement in statements]
+        answers = isolated.call(
+            isolated.run_sql, isolated.environment(self.engine.env), self.targets[target], statements
+        )
+        return [
+            [{name.lower(): plain(value) for name, value in zip(names, row, strict=True)} for row in rows]
+            for names, rows in answers
+        ]
+
+    def query(self, sql):
+        return self.execute(sql)[0]
+
+    def rows(self, relation, run=None):
+        """A relation's rows; with `run`, those of one invocation."""
+        return self.query(f"select * from @{relation}" + (f" where command_invocation_id = '{run.id}'" if run else ""))
+
+    def by_node(self, relation, run=None):
+        rows = self.rows(relation, run)
+        by_node = {row["node_id"]: row for row in rows}
+        assert len(by_node) == len(rows), f"{relation} repeats a node"
+        return by_node
+
+    def log_counts(self):
+        tables = ["invocations", "executions", "node_versions", "graph_members"]
+        answers = self.execute(*(f"select count(*) as n from @dbt_artifacts_log__{table}" for table in tables))
+        return {table: rows[0]["n"] for table, rows in zip(tables, answers, strict=True)}
+
+    def log_text(self):
+        """Everything that is stored, as one text."""
+        tables = ["invocations", "executions", "node_versions", "graph_members"]
+        answers = self.execute(*(f"select * from @dbt_artifacts_log__{table}" for table in tables))
+        return "\n".join(str(value) for rows in answers for row in rows for value in row.values())

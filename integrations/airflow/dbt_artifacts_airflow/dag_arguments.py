@@ -1,0 +1,65 @@
+"""The `dag` and `default_args` of airflow.yml, as Airflow 3 takes them."""
+
+from datetime import timedelta
+from typing import Any
+
+from airflow.sdk import DAG, BaseOperator
+from croniter import croniter  # type: ignore[import-untyped]
+from pytimeparse.timeparse import timeparse
+
+from dbt_artifacts_airflow.config.arguments import arguments
+from dbt_artifacts_airflow.config.setting import Setting
+from dbt_artifacts_airflow.config.values import OneOrMany
+from dbt_artifacts_airflow.configuration import Configuration
+from dbt_artifacts_airflow.notices import failure_callback
+from dbt_artifacts_airflow.operator_args import operator_class
+
+_GONE_IN_AIRFLOW_3 = ("default_view", "orientation")
+_DAG_TYPES = {
+    "schedule": str,
+    "schedule_interval": str,
+    "concurrency": int,
+    "tags": OneOrMany,
+    "params": dict[str, Any],
+    **dict.fromkeys(_GONE_IN_AIRFLOW_3, str),
+}
+_PRESETS_BEYOND_CRON = ("@once", "@continuous", "@quarterly")
+
+
+def dag_arguments(config: Configuration, dag_id: str | None) -> dict[str, Any]:
+    setting = config.folder.read("airflow")["dag"]
+    args = arguments(setting, DAG, types=_DAG_TYPES)
+    args["dag_id"] = dag_id or args.get("dag_id")
+    if not args["dag_id"]:
+        raise setting["dag_id"].error("the DAG has no name. Add this key, or pass `dag_id` to the factory.")
+    for key in _GONE_IN_AIRFLOW_3:
+        if args.pop(key, None):
+            setting[key].warn("has no effect in Airflow 3.")
+    if "concurrency" in args:
+        args.setdefault("max_active_tasks", args.pop("concurrency"))
+    if "schedule" in args and "schedule_interval" in args:
+        raise setting["schedule"].error("`schedule_interval` is set too. Use one of the two names in every file.")
+    for key in {"schedule", "schedule_interval"} & args.keys():
+        args["schedule"] = _schedule(args.pop(key), setting[key])
+    args["default_args"] = _default_args(config)
+    return args
+
+
+def _schedule(text: str, setting: Setting) -> str | timedelta:
+    if text in _PRESETS_BEYOND_CRON or croniter.is_valid(text):
+        return text
+    # "12:30" is more likely a time of day than a duration.
+    if ":" not in text and (seconds := timeparse(text)):
+        return timedelta(seconds=seconds)
+    raise setting.error('must be a cron line ("0 6 * * *"), a preset ("@daily"), a duration (6h), or null for none.')
+
+
+def _default_args(config: Configuration) -> dict[str, Any]:
+    setting = config.folder.read("airflow")["default_args"]
+    for key in ("env", "envs", "env_vars", "vars", "dbt_cmd_flags", "dbt_cmd_global_flags", "callback"):
+        if setting[key].value:
+            raise setting[key].error("would not reach dbt from here. Move it to `operator_args` in cosmos.yml.")
+    args = arguments(setting, BaseOperator, operator_class(config), types={"email": OneOrMany})
+    if config.airflow.failure_handlers:
+        args["on_failure_callback"] = failure_callback(config, default_recipients=args.get("email", []))
+    return args

@@ -1,0 +1,2 @@
+render_config:
+  test_behavior: after_all

@@ -1,0 +1,2 @@
+project_dir_path: tpch
+profile_name: tpch

@@ -1,0 +1,2 @@
+target: duckdb
+profile_dir_path: tpch

@@ -1,1 +1,1 @@
-"""The `dbt-artifacts` command."""
+"""The `dbt-artifacts` command. dbt imports this module as a plugin whenever it starts, so it imports nothing."""

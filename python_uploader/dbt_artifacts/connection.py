@@ -1,0 +1,205 @@
+"""Reaches a warehouse through the user's own dbt, so every adapter and way of logging in works."""
+
+import importlib.util
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from datetime import datetime, timezone
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dbt_artifacts.errors import DbtError
+from dbt_artifacts.options import Warehouse
+from dbt_artifacts.package import PACKAGE_NAME
+
+
+@contextmanager
+def connect(warehouse: Warehouse, *, read_only: bool = False) -> Iterator["Connection"]:
+    """Parses the project and connects. `read_only` opens a `--duckdb` file so, and never creates it.
+
+    dbt keeps its state in globals, so a process has one connection at a time.
+    """
+    _require("dbt.cli.main", "dbt-core 1.8 or later", "your adapter's extra, or `standalone` for --duckdb")
+    with tempfile.TemporaryDirectory(prefix="dbt-artifacts-") as folder:
+        scratch = Path(folder)
+        if warehouse.duckdb:
+            settings = _standalone_settings(warehouse.duckdb, scratch, read_only)
+        else:
+            settings = _project_settings(warehouse, scratch)
+        settings |= {"vars": warehouse.vars, "target-path": scratch / "target", "log-path": scratch / "logs"}
+        flags = [f"--{name}={value}" for name, value in settings.items() if value]
+        connection = Connection(flags, is_standalone=warehouse.duckdb is not None)
+        try:
+            yield connection
+        finally:
+            connection.close()
+
+
+class Connection:
+    """Every method raises `DbtError`. What a macro logs with `info=true` goes to standard error."""
+
+    def __init__(self, flags: list[str], *, is_standalone: bool) -> None:
+        self.is_standalone = is_standalone
+        self._flags = [*flags, "--no-write-json", "--no-print", "--log-level=none", "--log-level-file=none"]
+        self._manifest: Any = None
+        self._manifest = self._invoke("parse")
+        self._attach()
+        self.project_name: str = self._adapter.config.project_name
+        self.target_name: str = self._adapter.config.target_name
+        self.adapter_type: str = self._adapter.type()
+
+    def run_operation(self, macro: str, /, **arguments: Any) -> Any:
+        """What one of the package's macros returns. Arguments and result are Python values, passed as they are."""
+        with self._session():
+            return getattr(self._macros, macro)(**arguments)
+
+    def query(self, sql: str, /, **values: Any) -> list[dict[str, Any]]:
+        """The rows of a SELECT, with lower-case column names, ints and floats, and times in UTC with no zone.
+
+        `sql` is Jinja, with dbt's context and `values`. `{{ ref('fct_dbt__invocations') }}` is one of the package's
+        models, and `{{ dbt_artifacts.text_literal(name) }}` quotes a value.
+        """
+        from dbt_common.clients.jinja import get_environment
+
+        with self._session():
+            context = {**self._context, PACKAGE_NAME: self._macros, "ref": self._built_relation, **values}
+            _, table = self._adapter.execute(get_environment().from_string(sql).render(context), fetch=True)
+        names = [name.lower() for name in table.column_names]
+        return [dict(zip(names, map(_plain, row), strict=True)) for row in table.rows]
+
+    def build_marts(self) -> None:
+        """Runs the package's models. In a project that is a `dbt run` like any other, hooks included."""
+        self.close()
+        self._invoke("run", "--select", f"package:{PACKAGE_NAME}", "--no-defer", "--no-empty")
+        self._attach()
+
+    def close(self) -> None:
+        self._adapter.cleanup_connections()
+
+    def _invoke(self, *command: str) -> Any:
+        from dbt.cli.main import dbtRunner
+
+        # Standard output is the command's own, even if DBT_DEBUG turns dbt's log back on.
+        with redirect_stdout(sys.stderr):
+            outcome = dbtRunner(self._manifest, [_show_macro_log]).invoke([*command, *self._flags])
+        if isinstance(outcome.exception, KeyboardInterrupt):
+            raise outcome.exception
+        if not outcome.success:
+            results: Any = outcome.result or []
+            failures = (result.message for result in results if result.status == "error")
+            raise DbtError(outcome.exception or next(failures, f"dbt {command[0]} failed."))
+        return outcome.result
+
+    def _attach(self) -> None:
+        """Takes over the adapter that the last dbt command left."""
+        from dbt.adapters.factory import get_adapter_by_type
+        from dbt.context.providers import generate_runtime_macro_context
+
+        from dbt_artifacts.macro_runtime import Macros
+
+        ours = {macro.name: macro for macro in self._manifest.macros.values() if macro.package_name == PACKAGE_NAME}
+        if "recorded_invocation_ids" not in ours:
+            raise DbtError(
+                "This dbt project does not have version 3 of the dbt_artifacts package. "
+                "Add it to packages.yml and run `dbt deps`, or use --duckdb FILE."
+            )
+        self._adapter: Any = get_adapter_by_type(self._manifest.metadata.adapter_type)
+        self._adapter.set_macro_resolver(self._manifest)
+        self._context = generate_runtime_macro_context(
+            ours["upload_results"], self._adapter.config, self._manifest, PACKAGE_NAME
+        )
+        self._macros = Macros({name: macro.macro_sql for name, macro in ours.items()}, self._context)
+        self._is_connected = False
+
+    @contextmanager
+    def _session(self) -> Iterator[None]:
+        """One connection serves every call, since logging in can take seconds or need a browser."""
+        try:
+            if not self._is_connected:
+                self._adapter.acquire_connection(PACKAGE_NAME)
+                self._adapter.clear_transaction()
+                self._is_connected = True
+            yield
+        except DbtError:
+            raise
+        except Exception as error:
+            # The next call starts afresh, outside any failed transaction.
+            self._is_connected = False
+            self.close()
+            raise DbtError(error) from error
+
+    def _built_relation(self, model: str) -> Any:
+        node = self._manifest.nodes.get(f"model.{PACKAGE_NAME}.{model}")
+        if not node:
+            raise DbtError(f"The package's model {model} is disabled. Enable it in dbt_project.yml.")
+        relation = self._adapter.Relation.create_from(self._adapter.config, node)
+        if not self._adapter.get_relation(relation.database, relation.schema, relation.identifier):
+            fix = "dbt-artifacts upload" if self.is_standalone else f"dbt run --select package:{PACKAGE_NAME}"
+            raise DbtError(f"The model {model} has not been built here. Run `{fix}` first.")
+        return relation
+
+
+def _require(module: str, what: str, extra: str) -> None:
+    try:
+        found = importlib.util.find_spec(module)
+    except ModuleNotFoundError:
+        found = None
+    if not found:
+        raise DbtError(f"This needs {what} in the same Python environment. Install dbt-artifacts with {extra}.")
+
+
+def _standalone_settings(database: Path, scratch: Path, read_only: bool) -> dict[str, Any]:
+    from dbt_artifacts import standalone
+
+    _require("dbt.adapters.duckdb", "dbt-duckdb", "the extra `standalone`")
+    if read_only and not database.exists():
+        raise DbtError(f"{database} does not exist. `dbt-artifacts upload PATH --duckdb FILE` creates it.")
+    try:
+        database.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise DbtError(f"Cannot create the folder of {database}: {error.strerror}.") from error
+    standalone.write_project(scratch, database, read_only=read_only)
+    return {"project-dir": scratch, "profiles-dir": scratch, "profile": standalone.NAME, "target": standalone.NAME}
+
+
+def _project_settings(warehouse: Warehouse, scratch: Path) -> dict[str, Any]:
+    named = warehouse.project_dir or _dbt_variable("PROJECT_DIR")
+    folders = [Path(named)] if named else [Path.cwd(), *Path.cwd().parents]
+    project = next((folder for folder in folders if (folder / "dbt_project.yml").is_file()), None)
+    if not project:
+        raise DbtError(f"There is no dbt project in {folders[0]}. Name one with --project-dir, or use --duckdb FILE.")
+
+    # A copy of dbt's last parse spares a large project a full one.
+    last_parse = project / (_dbt_variable("TARGET_PATH") or "target") / "partial_parse.msgpack"
+    if os.access(last_parse, os.R_OK):
+        (scratch / "target").mkdir()
+        shutil.copyfile(last_parse, scratch / "target" / last_parse.name)
+    return {
+        "project-dir": project,
+        "profiles-dir": warehouse.profiles_dir,
+        "profile": warehouse.profile,
+        "target": warehouse.target,
+    }
+
+
+def _dbt_variable(name: str) -> str | None:
+    return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}")
+
+
+def _show_macro_log(event: Any) -> None:
+    if event.info.name == "JinjaLogInfo":
+        click.echo(event.info.msg, err=True)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == value.to_integral_value() else float(value)
+    if isinstance(value, datetime) and value.tzinfo:
+        return value.astimezone(timezone.utc).replace(tzinfo=None)
+    return value

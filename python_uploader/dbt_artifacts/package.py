@@ -1,0 +1,11 @@
+"""The dbt package that comes with this command."""
+
+from pathlib import Path
+
+PACKAGE_NAME = "dbt_artifacts"
+
+
+def package_folder() -> Path:
+    here = Path(__file__).resolve().parent
+    in_wheel = here / "dbt_package"
+    return in_wheel if in_wheel.is_dir() else here.parents[1]

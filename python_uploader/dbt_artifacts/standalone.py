@@ -1,0 +1,47 @@
+"""The throwaway dbt project behind `--duckdb`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import yaml
+
+from dbt_artifacts.package import PACKAGE_NAME, package_folder
+
+NAME = "dbt_artifacts_standalone"
+
+# A view that names its database stops working when the file is renamed, or attached under another name.
+PORTABLE_VIEWS = """
+{% macro duckdb__create_view_as(relation, sql) %}
+    create view {{ relation }} as ({{ sql | replace(adapter.quote(target.database) ~ '.', '') }}
+    );
+{% endmacro %}
+"""
+
+
+def write_project(folder: Path, database: Path, *, read_only: bool) -> None:
+    installed = folder / "dbt_packages" / PACKAGE_NAME
+    for part in ("macros", "models"):
+        shutil.copytree(package_folder() / part, installed / part)
+    shutil.copy(package_folder() / "dbt_project.yml", installed)
+    (folder / "macros").mkdir()
+    (folder / "macros" / "portable_views.sql").write_text(PORTABLE_VIEWS, encoding="utf-8")
+
+    # dbt renders the path as Jinja, and dbt-duckdb then puts it between quotes as it is.
+    path = json.dumps(str(database.resolve()).replace("'", "''"), ensure_ascii=False)
+    output = {
+        "type": "duckdb",
+        # Attached under a fixed name, since DuckDB and dbt derive different ones from a file such as `a.b.duckdb`.
+        "path": ":memory:",
+        "attach": [{"path": f"{{{{ {path} }}}}", "alias": NAME, "type": "duckdb", "read_only": read_only}],
+        "database": NAME,
+        "schema": "main",
+        "threads": 1,
+        "config_options": {"autoinstall_known_extensions": False},
+    }
+    files = {
+        "profiles.yml": {NAME: {"target": NAME, "outputs": {NAME: output}}},
+        "dbt_project.yml": {"name": NAME, "profile": NAME, "flags": {"send_anonymous_usage_stats": False}},
+    }
+    for name, content in files.items():
+        (folder / name).write_text(yaml.safe_dump(content), encoding="utf-8")

@@ -1,0 +1,45 @@
+"""The log tables, as the package's macros read and write them."""
+
+import marshal
+
+from dbt_artifacts.connection import Connection
+from dbt_artifacts.uploading import runs
+from dbt_artifacts.uploading.files import Json
+from dbt_artifacts.uploading.names import Names
+
+
+class Log:
+    def __init__(self, connection: Connection) -> None:
+        self._call = connection.run_operation
+        self._settings = self._call("capture_settings")
+        self._unstable_keys = self._call("unstable_node_keys")
+        self._store: Json | None = None
+        self._described = b""
+        self._project: Json = {}
+
+    def recorded_ids(self, invocation_ids: list[str]) -> set[str]:
+        return set(self._call("recorded_invocation_ids", invocation_ids=invocation_ids))
+
+    def recorded_names(self) -> list[Names]:
+        return [Names(*names) for names in self._call("recorded_projects_and_targets")]
+
+    def open(self) -> None:
+        """Creates the tables if need be."""
+        self._store = self._call("open_log")
+
+    def record(self, run: Json, manifest: Json | None) -> None:
+        assert self._store
+        project = self._describe(manifest, self._call("run_secrets", run=run, settings=self._settings))
+        self._call("record_run", store=self._store, run=run, project=project, settings=self._settings)
+        # Definitions stored from here on can be relied on, even in tables that this upload created.
+        self._store["created"] = []
+
+    def _describe(self, manifest: Json | None, secrets: list[object]) -> Json:
+        """Most runs have the project of the run before."""
+        graph = runs.trim_graph(manifest, self._unstable_keys) if manifest else {}
+        # Unlike ==, this sees the order of columns. Version 2 does not depend on which objects are shared.
+        content = marshal.dumps([graph, repr(secrets)], 2)
+        if content != self._described:
+            self._project = self._call("describe_graph", manifest=graph, secrets=secrets, settings=self._settings)
+            self._described = content
+        return self._project

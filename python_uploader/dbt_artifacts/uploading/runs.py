@@ -1,0 +1,92 @@
+"""Puts an invocation's files into the shape in which the hook's `capture_run` gives a live one."""
+
+from dbt_artifacts.uploading import artifacts
+from dbt_artifacts.uploading.files import Json
+from dbt_artifacts.uploading.names import Names
+from dbt_artifacts.uploading.plan import Invocation
+
+
+def read_results(invocation: Invocation) -> Json:
+    """Its run_results.json or sources.json; or the first, with the results of both."""
+    first, *others = (artifacts.read_results(path) for _, path in sorted(invocation.paths.items()))
+    for other in others:
+        first["results"] += other["results"]
+    return first
+
+
+def describes(manifest: Json, invocation: Invocation, results: list[Json]) -> bool:
+    """Whether a manifest is of this invocation, or at least of the same project."""
+    if manifest["metadata"].get("invocation_id") == invocation.id:
+        return True
+    ran = set(artifacts.packages(result["unique_id"] for result in results))
+    known = artifacts.packages([*manifest["nodes"], *manifest["sources"], *(manifest.get("macros") or {})])
+    return not ran or not ran.isdisjoint(known)
+
+
+def make_run(invocation: Invocation, document: Json, manifest: Json | None, names: Names) -> Json:
+    metadata, args = document["metadata"], document["args"]
+    started_at = invocation.started_at
+    if manifest:
+        is_own = manifest["metadata"].get("invocation_id") == invocation.id
+        _add_nodes(document["results"], manifest, with_compiled_code=is_own)
+        # dbt 2 has the start only there. dbt-core's manifest may keep that of an earlier run.
+        if (
+            is_own
+            and "invocation_started_at" not in metadata
+            and str(metadata.get("dbt_version"))[:2] not in ("0.", "1.")
+        ):
+            started_at = artifacts.parse_time(manifest["metadata"].get("invocation_started_at")) or started_at
+    return {
+        "invocation_id": invocation.id,
+        "dbt_version": metadata.get("dbt_version"),
+        "project_name": names.project,
+        "adapter_type": manifest["metadata"].get("adapter_type") if manifest else None,
+        "started_at": started_at.isoformat(),
+        "completed_at": invocation.completed_at.isoformat(),
+        "target": {
+            "name": names.target,
+            "profile_name": args.get("profile"),
+            "schema": None,
+            "threads": args.get("threads"),
+        },
+        "args": args,
+        "custom_envs": metadata.get("env") or {},
+        "environment": {},
+        "env_vars": None,
+        "dbt_vars": None,
+        "recorded_by": "uploader",
+        "results": document["results"],
+    }
+
+
+def trim_graph(manifest: Json, unstable_keys: list[str]) -> Json:
+    """The parts of a manifest that `graph` has, less what the macros ignore, so that equal projects are equal."""
+    graph = {section: manifest[section] for section in artifacts.GRAPH_SECTIONS}
+    unstable = frozenset(unstable_keys)
+    for nodes in graph.values():
+        for node in nodes.values():
+            for key in unstable.intersection(node):
+                del node[key]
+    return graph
+
+
+def _add_nodes(results: list[Json], manifest: Json, *, with_compiled_code: bool) -> None:
+    nodes, unit_tests, disabled = manifest["nodes"], manifest["unit_tests"], _disabled_nodes(manifest)
+    for result in results:
+        node_id = result["unique_id"]
+        if node := nodes.get(node_id) or unit_tests.get(node_id) or disabled.get(node_id):
+            result["node"] = _unit_test(node) if node_id in unit_tests else node
+            if with_compiled_code and "compiled_code" not in result:
+                result["compiled_code"] = node.get("compiled_code") or node.get("compiled_sql")
+
+
+def _unit_test(node: Json) -> Json:
+    """As much of it as the hook sees."""
+    return {"name": node.get("name"), "depends_on": node.get("depends_on")}
+
+
+def _disabled_nodes(manifest: Json) -> Json:
+    """A list before dbt 1.0, then lists by id."""
+    disabled = manifest.get("disabled") or {}
+    groups = disabled.values() if isinstance(disabled, dict) else [disabled]
+    return {node.get("unique_id"): node for group in groups for node in group}

@@ -1,0 +1,74 @@
+"""What an upload did, for people and for scripts."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dbt_artifacts.uploading.files import BadFile, Json
+
+
+@dataclass(frozen=True)
+class Uploaded:
+    invocation_id: str
+    path: str
+    manifest: str | None
+    command: str | None
+    started_at: str
+    project_name: str | None
+    target_name: str | None
+    results: int
+
+
+@dataclass
+class Summary:
+    dry_run: bool
+    uploaded: list[Uploaded] = field(default_factory=list)
+    already_recorded: list[Json] = field(default_factory=list)
+    skipped: list[Json] = field(default_factory=list)
+    errors: list[Json] = field(default_factory=list)
+
+    def skip(self, path: Path, reason: str) -> None:
+        self.skipped.append({"path": str(path), "reason": reason})
+
+    def add_problem(self, problem: BadFile) -> None:
+        self.errors.append({"path": str(problem.path), "cause": problem.cause})
+
+    def error_lines(self) -> Iterator[str]:
+        for error in self.errors:
+            yield printable(" ".join(filter(None, ["Error:", error["path"], error["cause"]])))
+
+    def lines(self) -> Iterator[str]:
+        return map(printable, [*(self._listing() if self.dry_run else []), *self._totals()])
+
+    def _listing(self) -> Iterator[str]:
+        for run in self.uploaded:
+            manifest = f"with {run.manifest}" if run.manifest else "with no manifest"
+            yield f"upload {run.path} {manifest}: {run.command}, {run.started_at[:19]}, {_count(run.results, 'result')}"
+        for recorded in self.already_recorded:
+            yield f"skip {recorded['path']}: already recorded"
+        for skipped in self.skipped:
+            yield f"skip {skipped['path']}: {skipped['reason']}"
+
+    def _totals(self) -> Iterator[str]:
+        results = _count(sum(run.results for run in self.uploaded), "result")
+        yield f"{'Would upload' if self.dry_run else 'Uploaded'} {_count(len(self.uploaded), 'run')} with {results}."
+        for (project, target), count in Counter((run.project_name, run.target_name) for run in self.uploaded).items():
+            yield f"  project {project or '(unknown)'}, target {target or '(unknown)'}: {_count(count, 'run')}"
+        if bare := sum(not run.manifest for run in self.uploaded):
+            yield f"  with no manifest, so without definitions: {_count(bare, 'run')}"
+        if self.already_recorded:
+            yield f"Already recorded: {_count(len(self.already_recorded), 'run')}."
+        for reason, count in Counter(skipped["reason"] for skipped in self.skipped).items():
+            yield f"Skipped {_count(count, 'file')}: {reason}."
+        if self.errors:
+            yield f"{_count(len(self.errors), 'error')}."
+
+
+def printable(text: str) -> str:
+    """File names and their content must not reach a terminal as control characters."""
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -41,6 +41,13 @@ def delete(statement: exp.Delete, context: ExecContext) -> Result:
 
 
 def run_statement(sql: str, paths: list[tuple[str, ...]], context: ExecContext) -> Result:
+    # A comment after the semicolon comes back as a second statement.
+    statement = context.dialect.split(sql)[0]
+    tree = statement.tree
+    if isinstance(tree, exp.Alter):
+        # ZetaSQL does not list the table that is altered.
+        altered = tuple(part.name for part in tree.this.parts)
+        paths = list({*paths, altered, (".".join(altered),)})
     tables, missing = {}, {}
     for path in paths:
         try:
@@ -54,8 +61,6 @@ def run_statement(sql: str, paths: list[tuple[str, ...]], context: ExecContext) 
         if missing and "Table not found" in str(error):
             raise next(iter(missing.values())) from error
         raise
-    [statement] = context.dialect.split(sql)
-    tree = statement.tree
     if isinstance(tree, exp.Create) and tree.kind == "VIEW" and len(sql) > MAX_VIEW_CHARACTERS:
         raise errors.invalid("The view is too large. The maximum view length is 256K characters.")
     return delete(tree, context) if isinstance(tree, exp.Delete) else context.execute(statement)

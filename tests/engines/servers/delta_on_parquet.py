@@ -31,6 +31,8 @@ def overwrite(spark: SparkSession, table: str, query: str) -> DataFrame:
 
 
 def replace_table(spark: SparkSession, table: str, definition: str) -> DataFrame:
+    # A rename takes no catalog.
+    table = re.sub(r"^`?spark_catalog`?\.", "", table)
     if not spark.catalog.tableExists(table):
         return spark.sql(f"create table {table} {definition}")
     # Built aside, since the query may fail or read the table that it replaces.
@@ -56,7 +58,7 @@ def merge(spark: SparkSession, sql: str) -> DataFrame:
     inserts = []
     for when in statement.args["whens"].expressions:
         action, condition = when.args["then"], text(when.args.get("condition"))
-        is_star = action.sql("spark").upper() in ("UPDATE SET *", "INSERT *", "UPDATE *")
+        is_star = any(isinstance(part, exp.Star) for part in action.iter_expressions())
         if isinstance(action, exp.Update) and when.args["matched"]:
             given = (
                 from_source
@@ -84,6 +86,9 @@ def merge(spark: SparkSession, sql: str) -> DataFrame:
 
 
 def run(spark: SparkSession, sql: str) -> DataFrame:
+    # dbt sends a seed's typed columns as strings, with no column list, and Delta casts them.
+    is_seed = re.match(rf"(?i)insert\s+(?:into|overwrite)\s+{NAME}\s+values\b", sql)
+    spark.conf.set("spark.sql.storeAssignmentPolicy", "LEGACY" if is_seed else "ANSI")
     if found := re.match(rf"(?is)create\s+or\s+replace\s+table\s+{NAME}(.*)", sql):
         return replace_table(spark, found[1], found[2])
     if found := re.fullmatch(rf"(?is)delete\s+from\s+{NAME}(.*?)(?:\bwhere\b(.*))?", sql):

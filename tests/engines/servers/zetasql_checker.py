@@ -15,6 +15,12 @@ from zetasql.wasi._pb2.zetasql.local_service import local_service_pb2 as message
 
 COMPILED = Path(sys.prefix) / "zetasql.cwasm"
 KINDS = {"INTEGER": "INT64", "FLOAT": "DOUBLE", "BOOLEAN": "BOOL", "RECORD": "STRUCT"}
+INT64_ALIASES = ("int", "smallint", "integer", "bigint", "tinyint", "byteint")
+# ZetaSQL has these, and BigQuery's documentation rules them out.
+NOT_IN_BIGQUERY = {
+    types.LanguageFeature[f"FEATURE_{name}"]
+    for name in ("JSON_TYPE_COMPARISON", "ARRAY_EQUALITY", "ARRAY_ORDERING", "LIMIT_OFFSET_EXPRESSIONS", "LATERAL_JOIN")
+}
 
 # A column, as BigQuery's REST API describes it.
 Field = dict[str, Any]
@@ -63,6 +69,7 @@ class Checker:
         wasm_client.Module = CachedModule
         self.client = Client(get_wasm_path())
         language = types.LanguageOptions.maximum_features()
+        language.enabled_language_features = sorted(set(language.enabled_language_features) - NOT_IN_BIGQUERY)
         language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
         language.supported_statement_kinds = [kind for kind in types.ResolvedNodeKind if kind.name.endswith("_STMT")]
         language.reserved_keywords = ["QUALIFY"]
@@ -88,6 +95,8 @@ class Checker:
         request = messages.AnalyzeRequest(sql_statement=statement)
         request.options.language_options.CopyFrom(self.language)
         request.simple_catalog.builtin_function_options.language_options.CopyFrom(self.language)
+        for alias in INT64_ALIASES:
+            request.simple_catalog.named_type.add(name=alias).type.type_kind = types.TypeKind.TYPE_INT64
         for number, (path, fields) in enumerate(tables.items(), 1):
             catalog = request.simple_catalog
             for name in path[:-1]:

@@ -98,7 +98,7 @@ class Connection:
 
     def _attach(self) -> None:
         """Takes over the adapter that the last dbt command left."""
-        from dbt.adapters.factory import get_adapter_by_type
+        from dbt.adapters.factory import FACTORY
         from dbt.context.providers import generate_runtime_macro_context
 
         from dbt_artifacts.macro_runtime import Macros
@@ -109,7 +109,7 @@ class Connection:
                 "This dbt project does not have version 3 of the dbt_artifacts package. "
                 "Add it to packages.yml and run `dbt deps`, or use --duckdb FILE."
             )
-        self._adapter: Any = get_adapter_by_type(self._manifest.metadata.adapter_type)
+        self._adapter: Any = FACTORY.lookup_adapter(self._manifest.metadata.adapter_type)
         self._adapter.set_macro_resolver(self._manifest)
         self._context = generate_runtime_macro_context(
             ours["upload_results"], self._adapter.config, self._manifest, PACKAGE_NAME

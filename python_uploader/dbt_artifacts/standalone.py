@@ -1,5 +1,6 @@
 """The throwaway dbt project behind `--duckdb`."""
 
+import importlib
 import json
 import shutil
 from pathlib import Path
@@ -27,13 +28,11 @@ def write_project(folder: Path, database: Path, *, read_only: bool) -> None:
     (folder / "macros").mkdir()
     (folder / "macros" / "portable_views.sql").write_text(PORTABLE_VIEWS, encoding="utf-8")
 
-    # dbt renders the path as Jinja, and dbt-duckdb then puts it between quotes as it is.
-    path = json.dumps(str(database.resolve()).replace("'", "''"), ensure_ascii=False)
     output = {
         "type": "duckdb",
         # Attached under a fixed name, since DuckDB and dbt derive different ones from a file such as `a.b.duckdb`.
         "path": ":memory:",
-        "attach": [{"path": f"{{{{ {path} }}}}", "alias": NAME, "type": "duckdb", "read_only": read_only}],
+        "attach": [{"path": _attach_path(database), "alias": NAME, "type": "duckdb", "read_only": read_only}],
         "database": NAME,
         "schema": "main",
         "threads": 1,
@@ -45,3 +44,12 @@ def write_project(folder: Path, database: Path, *, read_only: bool) -> None:
     }
     for name, content in files.items():
         (folder / name).write_text(yaml.safe_dump(content), encoding="utf-8")
+
+
+def _attach_path(database: Path) -> str:
+    """dbt renders the path as Jinja, and older releases of dbt-duckdb then put it between quotes as it is."""
+    credentials = importlib.import_module("dbt.adapters.duckdb.credentials")
+    path = str(database.resolve())
+    if "a''b" not in credentials.Attachment(path="a'b").to_sql():
+        path = path.replace("'", "''")
+    return f"{{{{ {json.dumps(path, ensure_ascii=False)} }}}}"

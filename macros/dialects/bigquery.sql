@@ -21,6 +21,7 @@
         'json_object': json_object,
         'json_array': "json_value_array({0}, '$.{1}')",
         'json_freshness': json_object,
+        'json_fragment': "json_query({0}, '$.{1}')",
         'json_document': "parse_json({0}, wide_number_mode => 'round')",
         'join_elements': "cross join unnest(json_query_array({0}, '$.{1}')) as {2}",
         'element_json': '{0}',

@@ -18,6 +18,7 @@
         'json_object': "json_extract_string({0}, '$.{1}')",
         'json_array': "json_extract_string({0}, '$.{1}')",
         'json_freshness': "json_extract_string({0}, '$.{1}')",
+        'json_fragment': "json_extract_string({0}, '$.{1}')",
         'json_document': '{0}',
         'join_elements': "cross join unnest(json_extract_string({0}, '$.{1}[*]')) as {2} (item)",
         'element_json': '{0}.item',

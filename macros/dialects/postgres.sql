@@ -18,6 +18,7 @@
         'json_object': "({0} ->> '{1}')",
         'json_array': "({0} ->> '{1}')",
         'json_freshness': "({0} ->> '{1}')",
+        'json_fragment': "({0} ->> '{1}')",
         'json_document': '{0}',
         'join_elements': "cross join lateral jsonb_array_elements({0} -> '{1}') as {2} (item)",
         'element_json': '{0}.item',

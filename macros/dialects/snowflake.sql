@@ -19,6 +19,7 @@
         'json_object': 'parse_json({0}):"{1}"::object',
         'json_array': 'parse_json({0}):"{1}"::array',
         'json_freshness': 'parse_json(\'[\' || parse_json({0}):"{1}"::varchar || \']\')::array',
+        'json_fragment': 'to_json(parse_json({0}):"{1}")',
         'json_document': 'parse_json({0})::object',
         'join_elements': ', lateral flatten(input => parse_json({0}):"{1}") as {2}',
         'element_json': 'to_json({0}.value)',

@@ -22,6 +22,7 @@
         'json_object': "get_json_object({0}, '$.{1}')",
         'json_array': "get_json_object({0}, '$.{1}')",
         'json_freshness': "get_json_object({0}, '$.{1}')",
+        'json_fragment': "get_json_object({0}, '$.{1}')",
         'json_document': '{0}',
         'join_elements': "lateral view explode(from_json(get_json_object({0}, '$.{1}'), 'array<string>')) {2} as item",
         'element_json': '{0}.item',

@@ -1,0 +1,36 @@
+{% if dbt_artifacts.can_build() %}
+
+with nodes as (
+    select * from {{ dbt_artifacts.our('stg_dbt__current_nodes') }}
+    where resource_type <> 'exposure_upstream'
+),
+
+edges as (
+    select distinct
+        nodes.project_key,
+        nodes.target_key,
+        nodes.node_id,
+        nodes.resource_type,
+        nodes.name,
+        {{ dbt_artifacts.expression('element_text', 'elements') }} as parent_node_id
+    from nodes
+    {{ dbt_artifacts.expression('join_elements', 'nodes.properties', 'depends_on_nodes', 'elements') }}
+)
+
+select
+    nullif(edges.project_key, '') as project_name,
+    nullif(edges.target_key, '') as target_name,
+    edges.parent_node_id,
+    parents.resource_type as parent_resource_type,
+    parents.name as parent_name,
+    edges.node_id as child_node_id,
+    edges.resource_type as child_resource_type,
+    edges.name as child_name
+from edges
+left join nodes as parents
+    on edges.project_key = parents.project_key and edges.target_key = parents.target_key and edges.parent_node_id = parents.node_id
+where {{ dbt_artifacts.is_not_ours('edges.parent_node_id') }}
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

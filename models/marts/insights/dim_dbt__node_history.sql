@@ -1,0 +1,145 @@
+{% if dbt_artifacts.can_build() %}
+
+{% set members = dbt_artifacts.our('src_dbt__graph_members') %}
+
+with invocations as (
+    select
+        project_name,
+        target_name,
+        command_invocation_id,
+        run_started_at,
+        upload_id,
+        git_sha,
+        graph_id,
+        lag(graph_id) over (partition by project_name, target_name order by run_started_at, upload_id) as previous_graph_id
+    from {{ dbt_artifacts.our('invocations') }}
+    where graph_id is not null
+),
+
+switches as (
+    select * from invocations
+    where previous_graph_id is null or previous_graph_id <> graph_id
+),
+
+sides as (
+    select switches.upload_id, members.version_hash, 1 as side
+    from switches
+    inner join {{ members }} as members on switches.graph_id = members.graph_id
+    union all
+    select switches.upload_id, members.version_hash, -1 as side
+    from switches
+    inner join {{ members }} as members on switches.previous_graph_id = members.graph_id
+),
+
+-- The versions that came (1) or went (-1).
+moves as (
+    select upload_id, version_hash, min(side) as side
+    from sides
+    group by upload_id, version_hash
+    having min(side) = max(side)
+),
+
+versions as (
+    select
+        version_hash,
+        node_id,
+        resource_type,
+        name,
+        path,
+        materialization,
+        checksum,
+        {% for key in ['owner_name', 'config_hash', 'columns_hash', 'docs_hash'] %}
+        {{ dbt_artifacts.field('properties', key) }} as {{ key }},
+        {% endfor %}
+        {{ dbt_artifacts.expression('json_fragment', 'properties', 'depends_on_nodes') }} as parents,
+        coalesce(path, '')
+        {% for key in ['database', 'schema', 'alias', 'identifier', 'loaded_at_field', 'owner_name', 'type', 'maturity', 'url'] %}
+        || '|' || coalesce({{ dbt_artifacts.field('properties', key) }}, '')
+        {% endfor %} as other_properties
+    from {{ dbt_artifacts.our('src_dbt__node_versions') }}
+    where resource_type <> 'exposure_upstream' and {{ dbt_artifacts.is_not_ours() }}
+),
+
+replacements as (
+    select
+        moves.upload_id,
+        versions.node_id,
+        versions.resource_type,
+        max(case when moves.side = 1 then moves.version_hash end) as new_hash,
+        max(case when moves.side = -1 then moves.version_hash end) as old_hash
+    from moves
+    inner join versions on moves.version_hash = versions.version_hash
+    group by moves.upload_id, versions.node_id, versions.resource_type
+),
+
+-- Migrated versions have no config hash and little detail. What is unknown on either side is no change.
+comparisons as (
+    select
+        replacements.*,
+        coalesce(later.name, earlier.name) as name,
+        coalesce(later.path, earlier.path) as path,
+        later.materialization,
+        later.owner_name,
+        later.checksum,
+        coalesce(later.checksum <> earlier.checksum, false) as code_changed,
+        coalesce(later.config_hash <> earlier.config_hash or later.materialization <> earlier.materialization, false) as config_changed,
+        later.config_hash is not null and earlier.config_hash is not null
+        and coalesce(later.columns_hash, '') <> coalesce(earlier.columns_hash, '') as columns_changed,
+        coalesce(later.docs_hash <> earlier.docs_hash, false) as docs_changed,
+        later.config_hash is not null and earlier.config_hash is not null
+        and later.parents <> earlier.parents as dependencies_changed,
+        later.config_hash is not null and earlier.config_hash is not null
+        and later.other_properties <> earlier.other_properties as properties_changed
+    from replacements
+    left join versions as later on replacements.new_hash = later.version_hash
+    left join versions as earlier on replacements.old_hash = earlier.version_hash
+),
+
+changes as (
+    select
+        switches.project_name,
+        switches.target_name,
+        switches.command_invocation_id,
+        switches.git_sha,
+        switches.run_started_at as valid_from,
+        lead(switches.run_started_at) over (
+            partition by switches.project_name, switches.target_name, comparisons.node_id
+            order by switches.run_started_at, switches.upload_id
+        ) as valid_to,
+        comparisons.*
+    from comparisons
+    inner join switches on comparisons.upload_id = switches.upload_id
+    -- An upgrade of dbt stores every node again, and changes none of these.
+    where
+        old_hash is null or new_hash is null
+        or code_changed or config_changed or columns_changed or docs_changed or dependencies_changed or properties_changed
+)
+
+select
+    project_name,
+    target_name,
+    node_id,
+    resource_type,
+    name,
+    valid_from,
+    valid_to,
+    valid_to is null and new_hash is not null as is_current,
+    case when old_hash is null then 'added' when new_hash is null then 'removed' else 'changed' end as change_type,
+    code_changed,
+    config_changed,
+    columns_changed,
+    docs_changed,
+    dependencies_changed,
+    properties_changed,
+    command_invocation_id,
+    git_sha,
+    path,
+    materialization,
+    owner_name,
+    checksum,
+    new_hash as version_hash
+from changes
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

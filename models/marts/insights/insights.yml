@@ -1,0 +1,276 @@
+version: 2
+
+models:
+  - name: fct_dbt__job_runs
+    description: One row per job run, which is the invocations of one orchestrator's run, or a lone invocation.
+    columns:
+      - name: job_run_id
+        description: The job run's id. A lone invocation has its own id here.
+      - name: project_name
+        description: The root project's name; the first by name, if the job ran several.
+      - name: target_name
+        description: The target's name; the first by name, if the job used several.
+      - name: orchestrator
+        description: One of `airflow`, `dbt_cloud`, `github_actions`, `gitlab` or `custom`; null for a lone invocation.
+      - name: job_name
+        description: The DAG, job, workflow or project that ran.
+      - name: job_url
+        description: The run's page, where the orchestrator gives one.
+      - name: git_sha
+        description: The commit that ran, where the orchestrator gives one.
+      - name: run_started_at
+        description: When the first invocation started, in UTC.
+      - name: run_completed_at
+        description: When the last invocation ended, in UTC.
+      - name: elapsed_seconds
+        description: Seconds from start to end, with the waits between invocations.
+      - name: outcome
+        description: By each node's latest result, `error` if any failed, else `warn` if any warned, else `success`.
+      - name: invocation_count
+        description: How many invocations the job run has.
+      - name: retry_count
+        description: How many of them were retries.
+      - name: execution_count
+        description: How many results they have, without this package's models and project hooks.
+      - name: failed_count
+        description: Nodes and project hooks whose latest result is a failure.
+      - name: warned_count
+        description: Nodes whose latest result is a warning.
+      - name: skipped_count
+        description: Nodes that were skipped and never ran in this job run.
+      - name: total_node_runtime
+        description: Seconds spent on all nodes, added over threads and attempts.
+      - name: critical_path_seconds
+        description: The length of the chain in `fct_dbt__critical_path`.
+
+  - name: fct_dbt__critical_path
+    description: One row per step of the slowest chain of dependent nodes in each job run.
+    columns:
+      - &job_run_id
+        name: job_run_id
+        description: The job run, as in `fct_dbt__job_runs`.
+      - &project_name
+        name: project_name
+        description: The root project's name.
+      - &target_name
+        name: target_name
+        description: The name of the target, such as `prod`.
+      - name: run_started_at
+        description: When the job run started, in UTC.
+      - name: step
+        description: The place in the chain, rising from 1 at its start.
+      - &node_id
+        name: node_id
+        description: The node's unique id, such as `model.shop.orders`.
+      - name: seconds
+        description: Seconds that the job run spent on the node, over all attempts.
+      - name: cumulative_seconds
+        description: Seconds of this step and those before it.
+
+  - name: fct_dbt__runtime_regressions
+    description: One row per execution far above the baseline of its node, target and kind of refresh.
+    columns:
+      - name: command_invocation_id
+        description: The id that dbt gave the invocation.
+      - *job_run_id
+      - *project_name
+      - *target_name
+      - *node_id
+      - &resource_type
+        name: resource_type
+        description: The kind of node, such as `model`, `test` or `source`.
+      - &name
+        name: name
+        description: The node's name.
+      - name: run_started_at
+        description: When the invocation started, in UTC.
+      - name: was_full_refresh
+        description: Whether the node was fully refreshed.
+      - &total_node_runtime
+        name: total_node_runtime
+        description: Seconds that dbt spent on the node.
+      - name: baseline_seconds
+        description: The median runtime of up to ten successful executions before this one.
+      - name: baseline_run_count
+        description: How many executions the baseline has.
+      - name: ratio
+        description: The runtime divided by the baseline; null if the baseline is zero.
+      - name: likely_cause
+        description: The first that applies of `code`, `config`, `compiled_sql`, `rows` and `unknown`.
+      - &rows_affected
+        name: rows_affected
+        description: Rows written, where the adapter reports them.
+      - name: usual_rows_affected
+        description: Rows written by the last execution of usual speed.
+      - name: usual_invocation_id
+        description: The invocation of the last execution of usual speed, against which the cause was sought.
+
+  - name: fct_dbt__test_reliability
+    description: One row per project, target and data test that has run and was not removed. Counts cover the 30 days up to its latest run, by default.
+    columns:
+      - *project_name
+      - *target_name
+      - *node_id
+      - *name
+      - name: tested_node_id
+        description: The node that the test is about.
+      - name: column_name
+        description: The column that the test is about, if any.
+      - name: run_count
+        description: How often the test ran.
+      - name: pass_count
+        description: How often it passed. A warning or an error is no pass.
+      - name: pass_rate
+        description: Passes divided by runs, from 0 to 1.
+      - name: flip_count
+        description: How often it went from passing to not passing, or back.
+      - name: unexplained_flip_count
+        description: The flips with no change to the test or to a node that it reads.
+      - name: is_flaky
+        description: Whether it has three or more unexplained flips, by default, and in both directions.
+      - name: last_status
+        description: dbt's status at its latest run.
+      - name: last_run_at
+        description: When the invocation of its latest run started, in UTC.
+      - name: last_passed_at
+        description: When the invocation of its latest pass started, in UTC.
+      - name: failing_since
+        description: When its present streak without a pass began, in UTC; null if it passes.
+
+  - name: fct_dbt__exposure_health
+    description: One row per exposure in the latest graph of each project and target, with the state of all that is upstream.
+    columns:
+      - *project_name
+      - *target_name
+      - name: node_id
+        description: The exposure's unique id.
+      - *name
+      - name: type
+        description: The kind of exposure, such as `dashboard`.
+      - &owner_name
+        name: owner_name
+        description: The node's `meta.owner`, else its group. For an exposure, its owner's name or email.
+      - name: url
+        description: The exposure's address.
+      - name: health
+        description: The first that applies of `failed`, `stale`, `unknown` (a node was never built, or nothing is known) and `healthy`.
+      - name: upstream_count
+        description: Models, seeds, snapshots and sources upstream at any depth, without ephemeral models.
+      - name: failed_count
+        description: Those whose latest build, or freshness query, failed.
+      - name: stale_count
+        description: Those skipped since their last build, past their freshness limit, or older than `dbt_artifacts_stale_after_hours`.
+      - name: never_built_count
+        description: Models, seeds and snapshots with no recorded result.
+      - name: failed_node_id
+        description: A failed node, the first by id.
+      - name: stale_node_id
+        description: A stale node, the first by id; a source if there is one.
+      - name: oldest_node_id
+        description: The upstream node that was updated longest ago.
+      - name: oldest_updated_at
+        description: When that node was last built or, for a source, loaded, in UTC.
+
+  - name: fct_dbt__daily_usage
+    description: One row per UTC day, project, target, node and owner, with all work done, failed or not.
+    columns:
+      - name: usage_date
+        description: The UTC day on which the invocations started.
+      - *project_name
+      - *target_name
+      - *node_id
+      - *resource_type
+      - *owner_name
+      - *name
+      - name: execution_count
+        description: How often the node ran.
+      - *total_node_runtime
+      - *rows_affected
+      - name: bytes_processed
+        description: Bytes read, where the adapter reports them.
+      - name: bytes_billed
+        description: Bytes billed, where the adapter reports them.
+      - name: slot_ms
+        description: Slot milliseconds, where the adapter reports them.
+      - name: cost
+        description: Runtime, bytes billed and slot time at the prices in the `dbt_artifacts_price_per_*` vars; null without a price.
+
+  - name: dim_dbt__node_history
+    description: One row per version of a node in a project and target, and one per removal.
+    columns:
+      - *project_name
+      - *target_name
+      - *node_id
+      - *resource_type
+      - *name
+      - name: valid_from
+        description: When the first invocation with this version, or without the node, started, in UTC.
+      - name: valid_to
+        description: When the node's next row begins; null for its last.
+      - name: is_current
+        description: Whether this version is in the latest graph.
+      - name: change_type
+        description: One of `added`, `changed` or `removed`.
+      - name: code_changed
+        description: Whether the file's checksum differs from the version before.
+      - name: config_changed
+        description: Whether the config differs.
+      - name: columns_changed
+        description: Whether the names or types of the declared columns differ.
+      - name: docs_changed
+        description: Whether a description differs.
+      - name: dependencies_changed
+        description: Whether the node's parents differ.
+      - name: properties_changed
+        description: Whether its path, relation, owner or `loaded_at_field`, or an exposure's type, maturity or URL, differs.
+      - name: command_invocation_id
+        description: The invocation that first saw the change.
+      - name: git_sha
+        description: That invocation's commit, where the orchestrator gives one.
+      - name: path
+        description: The node's file.
+      - name: materialization
+        description: How the node is materialized.
+      - *owner_name
+      - name: checksum
+        description: dbt's checksum of the file; null for a removal.
+      - name: version_hash
+        description: The node's definition in `src_dbt__node_versions`.
+
+  - name: dim_dbt__lineage
+    description: One row per direct dependency in the latest graph of each project and target.
+    columns:
+      - *project_name
+      - *target_name
+      - name: parent_node_id
+        description: The node that is depended on.
+      - name: parent_resource_type
+        description: Its kind; null for a metric or another node that is not stored.
+      - name: parent_name
+        description: Its name; null for a node that is not stored.
+      - name: child_node_id
+        description: The node that depends on it.
+      - name: child_resource_type
+        description: Its kind, such as `model`, `test` or `exposure`.
+      - name: child_name
+        description: Its name.
+
+  - name: dim_dbt__columns
+    description: One row per column declared in YAML for a model, seed, snapshot or source, in the latest graph of each project and target.
+    columns:
+      - *project_name
+      - *target_name
+      - *node_id
+      - *resource_type
+      - *name
+      - *owner_name
+      - name: column_name
+        description: The column's name, as declared.
+      - name: data_type
+        description: Its declared type, if any.
+      - name: is_documented
+        description: Whether it has a description.
+      - name: test_count
+        description: How many generic tests name it.
+      - name: is_tested
+        description: Whether any does.

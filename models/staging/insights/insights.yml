@@ -1,0 +1,66 @@
+version: 2
+
+models:
+  - name: stg_dbt__current_nodes
+    description: The members of the latest graph of each project and target, without this package's models.
+    columns:
+      - &project_key
+        name: project_key
+        description: The root project's name, or empty text if unknown, so that it can be joined on.
+      - &target_key
+        name: target_key
+        description: The target's name, or empty text if unknown, so that it can be joined on.
+      - &node_id
+        name: node_id
+        description: The node's unique id, such as `model.shop.orders`.
+      - name: resource_type
+        description: The kind of node. Rows of `exposure_upstream` list an exposure's ancestors, and are not nodes.
+      - &name
+        name: name
+        description: The node's name.
+      - name: materialization
+        description: How the node is materialized.
+      - name: properties
+        description: The node's properties, as JSON.
+
+  - name: stg_dbt__results
+    description: One row per execution, without this package's models, with its status reduced to an outcome.
+    columns:
+      - *project_key
+      - *target_key
+      - *node_id
+      - name: resource_type
+        description: The kind of node, such as `model`, `test` or `source`.
+      - *name
+      - name: command_invocation_id
+        description: The id that dbt gave the invocation.
+      - name: job_run_id
+        description: The job run, as in `fct_dbt__job_runs`.
+      - name: run_started_at
+        description: When the invocation started, in UTC.
+      - name: query_completed_at
+        description: When execution ended, in UTC.
+      - name: status
+        description: dbt's status in lower case.
+      - name: outcome
+        description: One of `success`, `warn`, `error`, `skipped`, or `idle` when there was nothing to do.
+      - name: is_trial
+        description: Whether the invocation had `--empty` or `--sample`.
+      - name: was_full_refresh
+        description: Whether the node was fully refreshed.
+      - name: total_node_runtime
+        description: Seconds that dbt spent on the node.
+      - name: rows_affected
+        description: Rows written, where the adapter reports them.
+      - name: bytes_processed
+        description: Bytes read, where the adapter reports them.
+      - name: bytes_billed
+        description: Bytes billed, where the adapter reports them.
+      - name: slot_ms
+        description: Slot milliseconds, where the adapter reports them.
+      - name: compiled_sql_hash
+        description: A hash of the compiled SQL.
+      - name: version_hash
+        description: The node's definition in `src_dbt__node_versions`.
+      - name: detail
+        description: The rest of the result, as JSON.

@@ -1,0 +1,18 @@
+{% if dbt_artifacts.can_build() %}
+
+select
+    coalesce(graphs.project_name, '') as project_key,
+    coalesce(graphs.target_name, '') as target_key,
+    versions.node_id,
+    versions.resource_type,
+    versions.name,
+    versions.materialization,
+    versions.properties
+from {{ dbt_artifacts.our('stg_dbt__current_graphs') }} as graphs
+inner join {{ dbt_artifacts.our('src_dbt__graph_members') }} as members on graphs.graph_id = members.graph_id
+inner join {{ dbt_artifacts.our('src_dbt__node_versions') }} as versions on members.version_hash = versions.version_hash
+where {{ dbt_artifacts.is_not_ours('versions.node_id') }}
+
+{% else %}
+{{ dbt_artifacts.empty_model() }}
+{% endif %}

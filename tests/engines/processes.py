@@ -84,6 +84,14 @@ def running(
             start_new_session=True,
             **popen_options,
         )
+    # Its input closes if this process is killed, and then no `finally` is left to stop the server.
+    watchdog = subprocess.Popen(
+        ["sh", "-c", f"read -r line; kill -{int(stop_signal)} -{process.pid}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
     try:
         deadline = time.monotonic() + START_SECONDS
         while not is_ready():
@@ -98,6 +106,8 @@ def running(
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+        watchdog.kill()
+        watchdog.communicate()
 
 
 @contextmanager

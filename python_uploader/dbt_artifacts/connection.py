@@ -75,12 +75,15 @@ class Connection:
 
     def build_marts(self) -> None:
         """Runs the package's models. In a project that is a `dbt run` like any other, hooks included."""
-        self.close()
+        self._adapter.cleanup_connections()
         self._invoke("run", "--select", f"package:{PACKAGE_NAME}", "--no-defer", "--no-empty")
         self._attach()
 
     def close(self) -> None:
         self._adapter.cleanup_connections()
+        # dbt-duckdb would keep the file locked, and its last writes in a second file, until the process ends.
+        if self.adapter_type == "duckdb":
+            self._adapter.connections.close_all_connections()
 
     def _invoke(self, *command: str) -> Any:
         from dbt.cli.main import dbtRunner
@@ -131,7 +134,7 @@ class Connection:
         except Exception as error:
             # The next call starts afresh, outside any failed transaction.
             self._is_connected = False
-            self.close()
+            self._adapter.cleanup_connections()
             raise DbtError(error) from error
 
     def _built_relation(self, model: str) -> Any:

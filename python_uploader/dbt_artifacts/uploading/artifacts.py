@@ -24,7 +24,7 @@ def read_results(path: Path) -> Json:
     if not isinstance(results, list):
         raise BadFile(path, "has no list of results")
     for number, result in enumerate(results, 1):
-        if not isinstance(result, dict) or not result.get("unique_id") or not result.get("status"):
+        if not isinstance(result, dict) or not isinstance(result.get("unique_id"), str) or not result.get("status"):
             raise BadFile(path, f"has no unique_id or no status in result {number}")
 
     if files.kind_of(metadata) == "sources":
@@ -40,7 +40,8 @@ def read_manifest(path: Path) -> Json:
     document = files.read(path)
     if not isinstance(document.get("nodes"), dict):
         raise BadFile(path, "has no nodes")
-    for section in (*GRAPH_SECTIONS, "unit_tests"):
+    document["disabled"] = _disabled_nodes(document.get("disabled"))
+    for section in (*GRAPH_SECTIONS, "unit_tests", "macros"):
         nodes = document[section] = document.get(section) or {}
         if not isinstance(nodes, dict) or not all(isinstance(node, dict) for node in nodes.values()):
             raise BadFile(path, f"has something other than nodes in `{section}`")
@@ -80,7 +81,7 @@ def project_name(manifest: Json) -> str | None:
     metadata = manifest["metadata"]
     if metadata.get("project_name"):
         return str(metadata["project_name"])
-    names = set(packages([*manifest["nodes"], *manifest["sources"], *(manifest.get("macros") or {})]))
+    names = set(packages([*manifest["nodes"], *manifest["sources"], *manifest["macros"]]))
     return next((name for name in names if project_id(name) == metadata.get("project_id")), None)
 
 
@@ -88,12 +89,19 @@ def packages(node_ids: Iterable[str]) -> list[str]:
     return [parts[1] for node_id in node_ids if len(parts := str(node_id).split(".")) > 2]
 
 
+def _disabled_nodes(disabled: object) -> Json:
+    """A list before dbt 1.0, then lists by id."""
+    groups = disabled.values() if isinstance(disabled, dict) else [disabled]
+    nodes = (node for group in groups if isinstance(group, list) for node in group)
+    return {str(node.get("unique_id")): node for node in nodes if isinstance(node, dict)}
+
+
 def _arguments(given: object) -> Json:
     args = dict(given) if isinstance(given, dict) else {}
     if isinstance(args.get("__other__"), dict):
         args = {**args.pop("__other__"), **args}
     args = {name.lower(): value for name, value in args.items()}
-    args["which"] = args.get("which") or args.get("command")
+    args["which"] = str(args.get("which") or args.get("command") or "") or None
     for name in ("vars", "args"):
         if isinstance(args.get(name), str):
             args[name] = _mapping(args[name])

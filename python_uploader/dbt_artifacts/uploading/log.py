@@ -1,17 +1,24 @@
 """The log tables, as the package's macros read and write them."""
 
 import marshal
+import os
 
 from dbt_artifacts.connection import Connection
 from dbt_artifacts.uploading import runs
 from dbt_artifacts.uploading.files import Json
 from dbt_artifacts.uploading.names import Names
 
+# A shorter one may be a word, such as the password `postgres`, and masking that would spoil the history.
+MIN_UNRELATED_SECRET_LENGTH = 16
+
 
 class Log:
     def __init__(self, connection: Connection) -> None:
         self._call = connection.run_operation
         self._settings = self._call("capture_settings")
+        # The hook knows which variables its project read. Files do not say, so any of ours may be in them.
+        environment = {name: value for name, value in os.environ.items() if len(value) >= MIN_UNRELATED_SECRET_LENGTH}
+        self._settings["secrets"] += self._call("secrets_under_keys", value=environment)
         self._unstable_keys = self._call("unstable_node_keys")
         self._store: Json | None = None
         self._described = b""

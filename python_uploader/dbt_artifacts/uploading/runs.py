@@ -1,5 +1,8 @@
 """Puts an invocation's files into the shape in which the hook's `capture_run` gives a live one."""
 
+import re
+from collections.abc import Iterable
+
 from dbt_artifacts.uploading import artifacts
 from dbt_artifacts.uploading.files import Json
 from dbt_artifacts.uploading.names import Names
@@ -19,23 +22,21 @@ def describes(manifest: Json, invocation: Invocation, results: list[Json]) -> bo
     if manifest["metadata"].get("invocation_id") == invocation.id:
         return True
     ran = set(artifacts.packages(result["unique_id"] for result in results))
-    known = artifacts.packages([*manifest["nodes"], *manifest["sources"], *(manifest.get("macros") or {})])
+    known = artifacts.packages([*manifest["nodes"], *manifest["sources"], *manifest["macros"]])
     return not ran or not ran.isdisjoint(known)
 
 
 def make_run(invocation: Invocation, document: Json, manifest: Json | None, names: Names) -> Json:
     metadata, args = document["metadata"], document["args"]
-    started_at = invocation.started_at
+    version = tuple(map(int, re.findall(r"\d+", str(metadata.get("dbt_version")))[:2]))
+    started_at, is_interrupted = invocation.started_at, False
     if manifest:
         is_own = manifest["metadata"].get("invocation_id") == invocation.id
         _add_nodes(document["results"], manifest, with_compiled_code=is_own)
         # dbt 2 has the start only there. dbt-core's manifest may keep that of an earlier run.
-        if (
-            is_own
-            and "invocation_started_at" not in metadata
-            and str(metadata.get("dbt_version"))[:2] not in ("0.", "1.")
-        ):
+        if is_own and version >= (2, 0) and "invocation_started_at" not in metadata:
             started_at = artifacts.parse_time(manifest["metadata"].get("invocation_started_at")) or started_at
+        is_interrupted = is_own and (1, 9) <= version < (2, 0) and _missed_its_last_hooks(document, manifest)
     return {
         "invocation_id": invocation.id,
         "dbt_version": metadata.get("dbt_version"),
@@ -54,6 +55,7 @@ def make_run(invocation: Invocation, document: Json, manifest: Json | None, name
         "environment": {},
         "env_vars": None,
         "dbt_vars": None,
+        "is_interrupted": is_interrupted,
         "recorded_by": "uploader",
         "results": document["results"],
     }
@@ -61,7 +63,7 @@ def make_run(invocation: Invocation, document: Json, manifest: Json | None, name
 
 def trim_graph(manifest: Json, unstable_keys: list[str]) -> Json:
     """The parts of a manifest that `graph` has, less what the macros ignore, so that equal projects are equal."""
-    graph = {section: manifest[section] for section in artifacts.GRAPH_SECTIONS}
+    graph = {section: dict(sorted(manifest[section].items())) for section in artifacts.GRAPH_SECTIONS}
     unstable = frozenset(unstable_keys)
     for nodes in graph.values():
         for node in nodes.values():
@@ -70,8 +72,22 @@ def trim_graph(manifest: Json, unstable_keys: list[str]) -> Json:
     return graph
 
 
+def _missed_its_last_hooks(document: Json, manifest: Json) -> bool:
+    """The only trace of Ctrl-C: dbt lists just the nodes that had finished. An empty selection takes no time."""
+
+    def has_last_hook(node_ids: Iterable[str]) -> bool:
+        return any(node_id.startswith("operation.") and "-on-run-end-" in node_id for node_id in node_ids)
+
+    return (
+        document["args"]["which"] in ("run", "build", "test", "seed", "snapshot")
+        and bool(document.get("elapsed_time"))
+        and has_last_hook(manifest["nodes"])
+        and not has_last_hook(result["unique_id"] for result in document["results"])
+    )
+
+
 def _add_nodes(results: list[Json], manifest: Json, *, with_compiled_code: bool) -> None:
-    nodes, unit_tests, disabled = manifest["nodes"], manifest["unit_tests"], _disabled_nodes(manifest)
+    nodes, unit_tests, disabled = manifest["nodes"], manifest["unit_tests"], manifest["disabled"]
     for result in results:
         node_id = result["unique_id"]
         if node := nodes.get(node_id) or unit_tests.get(node_id) or disabled.get(node_id):
@@ -83,10 +99,3 @@ def _add_nodes(results: list[Json], manifest: Json, *, with_compiled_code: bool)
 def _unit_test(node: Json) -> Json:
     """As much of it as the hook sees."""
     return {"name": node.get("name"), "depends_on": node.get("depends_on")}
-
-
-def _disabled_nodes(manifest: Json) -> Json:
-    """A list before dbt 1.0, then lists by id."""
-    disabled = manifest.get("disabled") or {}
-    groups = disabled.values() if isinstance(disabled, dict) else [disabled]
-    return {node.get("unique_id"): node for group in groups for node in group}

@@ -1,0 +1,115 @@
+"""The whole conversion, from a dbt project's folder to the files of a Dataform project."""
+
+import contextlib
+import json
+import os
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from . import scratch, sqlx
+from .actions import Entry
+from .errors import Untranslatable
+from .evaluator import Evaluator, start_evaluator
+from .macro_entries import macro_entries
+from .macros import MacroLibrary
+from .nodes import NodeConverter
+from .parsing import ParsedProject, parse_project
+from .progress import Progress
+from .relations import Relations, Table
+from .secrets import Secrets
+from .settings import Options, Settings, choose_settings
+from .toolchain import CORE_VERSION
+from .translation import Shared
+from .variables import Variables
+
+
+@dataclass
+class Conversion:
+    name: str
+    settings: Settings
+    entries: list[Entry]
+    tables: dict[str, Table]
+    files: dict[str, str | bytes]
+
+
+def convert(source: Path, options: Options, progress: Progress) -> Conversion:
+    project_file = scratch.read_project_file(source)
+    hidden = Secrets(os.environ)
+    settings = choose_settings(options, source, project_file, hidden.masked_environment())
+    with tempfile.TemporaryDirectory(prefix="dbt-to-dataform-") as folder, start_evaluator() as evaluator:
+        work = Path(folder)
+        twin = scratch.make_twin(source, project_file, work)
+        progress.step("Parsing with dbt")
+        with parse_project(twin, work, settings, hidden, progress.step) as project:
+            shared = _share(project, settings, evaluator)
+            progress.step("Converting", total=len(shared.relations.nodes))
+            entries = NodeConverter(shared).convert_all(progress.advance)
+            definitions = _definitions(entries)
+            macros, includes = macro_entries(shared, definitions.values())
+            files = {**definitions, **includes}
+            files |= _project_files(shared, files.values())
+            extras = {path: text for entry in entries if entry.action for path, text in entry.action.files.items()}
+            return Conversion(project.name, settings, entries + macros, shared.relations.tables, {**files, **extras})
+
+
+def _share(project: ParsedProject, settings: Settings, evaluator: Evaluator) -> Shared:
+    relations = Relations(project, settings)
+    defaults = {"defaultDatabase": settings.project, "defaultSchema": settings.dataset}
+    evaluator.ask("project", config=defaults, tables=list(relations.owners))
+
+    variables = Variables()
+    config = project.adapter.config
+    declared = config.vars.to_dict()
+    own_scope = declared.get(project.name) if isinstance(declared.get(project.name), dict) else {}
+    for name, value in {**declared, **own_scope, **settings.variables}.items():
+        # One that holds Jinja has a value only where it is used.
+        if name not in config.load_dependencies() and "{{" not in str(value):
+            with contextlib.suppress(Untranslatable):
+                variables.declare(str(name), value)
+    return Shared(project, settings, relations, variables, MacroLibrary(project, evaluator), evaluator)
+
+
+def _definitions(entries: Iterable[Entry]) -> dict[str, str]:
+    return {
+        entry.output_file: sqlx.render(
+            action.config,
+            action.query.code if action.query else "",
+            [sql.code for sql in action.pre],
+            [sql.code for sql in action.post],
+        )
+        for entry in entries
+        if (action := entry.action) and entry.output_file
+    }
+
+
+def _project_files(shared: Shared, code: Iterable[str]) -> dict[str, str]:
+    settings = shared.settings
+    # With dataformCoreVersion here and not in package.json, every compile would run `npm install`.
+    workflow = {
+        "defaultProject": settings.project,
+        "defaultLocation": settings.location,
+        "defaultDataset": settings.dataset,
+        "defaultAssertionDataset": settings.assertion_dataset,
+        **({"vars": shared.variables.values} if shared.variables.values else {}),
+    }
+    package = {"name": shared.project.name.lower(), "private": True, "dependencies": {"@dataform/core": CORE_VERSION}}
+    files = {
+        "workflow_settings.yaml": yaml.dump(workflow, Dumper=_QuotingDumper, sort_keys=False, allow_unicode=True),
+        "package.json": json.dumps(package, indent=2) + "\n",
+        ".gitignore": "node_modules/\n.df-credentials.json\n",
+    }
+    if any("jinja." in text for text in code):
+        files["includes/jinja.js"] = Path(__file__).with_name("jinja.js").read_text(encoding="utf-8")
+    return files
+
+
+class _QuotingDumper(yaml.SafeDumper):
+    """Dataform reads YAML 1.2, where more of what PyYAML leaves bare, such as 1e3 or 09, is a number."""
+
+    def choose_scalar_style(self) -> str:
+        style: str = super().choose_scalar_style()  # type: ignore[no-untyped-call]
+        return style or ("" if self.event.value[:1].isalpha() else "'")

@@ -1,0 +1,76 @@
+"""Reading BigQuery SQL just far enough to tell code from literals and comments."""
+
+import re
+from collections.abc import Iterator
+
+TOKEN = re.compile(
+    r"""
+    (?P<space>\s+)
+    | (?P<comment>(?:--|\#)[^\r\n]* | /\*.*?\*/)
+    | (?P<string>'''(?:\\.|[^\\])*?''' | \"\"\"(?:\\.|[^\\])*?\"\"\" | '(?:\\.|[^\\'\n])*' | "(?:\\.|[^\\"\n])*")
+    | (?P<name>(?:`(?:\\.|[^\\`\n])*` | \w+) (?:\.(?:`(?:\\.|[^\\`\n])*` | \w+))*)
+    | (?P<symbol>.)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def tokens(sql: str) -> Iterator[tuple[str, str]]:
+    for match in TOKEN.finditer(sql):
+        yield str(match.lastgroup), match[0]
+
+
+def same_sql(left: str, right: str) -> bool:
+    """Equal but for the amount of white space between tokens."""
+    return left == right or significant(left) == significant(right)
+
+
+def significant(sql: str) -> list[str]:
+    return [text.rstrip() for kind, text in tokens(sql) if kind != "space"]
+
+
+def words(sql: str) -> list[tuple[int, str]]:
+    """Each token of code, with its depth in brackets. A bracket has the depth of what surrounds it."""
+    found, depth = [], 0
+    for kind, text in tokens(sql):
+        if kind not in ("space", "comment"):
+            depth -= text in (")", "]")
+            found.append((depth, text))
+            depth += text in ("(", "[")
+    return found
+
+
+def tidy(sql: str) -> str:
+    """Drop the trailing spaces and runs of blank lines that Jinja tags leave behind."""
+    pieces = []
+    for kind, text in tokens(sql):
+        if kind == "space" and "\n" in text:
+            text = "\n" * min(text.count("\n"), 2) + text.rpartition("\n")[2]
+        pieces.append(text)
+    return "".join(pieces).strip()
+
+
+def without_final_semicolon(sql: str) -> str:
+    pieces = list(tokens(sql))
+    for index in reversed(range(len(pieces))):
+        kind, text = pieces[index]
+        if kind not in ("space", "comment"):
+            if text == ";":
+                del pieces[index]
+            break
+    return "".join(text for _, text in pieces)
+
+
+def indented(sql: str, prefix: str) -> str:
+    """Indent the code, but not the insides of literals or comments."""
+    body = "".join(text.replace("\n", "\n" + prefix) if kind == "space" else text for kind, text in tokens(sql))
+    return prefix + tidy(body)
+
+
+def string_literal(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace("'", "\\'").replace("\n", "\\n").replace("\r", "\\r")
+    return f"'{escaped}'"
+
+
+def quoted_name(name: str) -> str:
+    return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"

@@ -1,0 +1,99 @@
+import os
+import pty
+import re
+import subprocess
+import sys
+from contextlib import suppress
+
+import click
+import pytest
+
+from dbt_artifacts.cli import main
+from tests.engines.engine import REPOSITORY
+from tests.uploader.support import SMALL_PROJECT, copy_run, upload
+
+CONTEXT = click.Context(main)
+COMMANDS = main.list_commands(CONTEXT)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_and_option_is_documented(name):
+    pages = [page.read_text(encoding="utf-8") for page in (REPOSITORY / "docs").rglob("*.md")]
+    about_it = "\n".join(page for page in pages if f"dbt-artifacts {name}" in page)
+    assert about_it
+    options = [max(option.opts, key=len) for option in main.get_command(CONTEXT, name).params]
+    assert [option for option in options if option[0] == "-" and not re.search(rf"{option}(?![\w-])", about_it)] == []
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
+def test_help_has_examples_and_imports_nothing_slow(command):
+    arguments = [sys.executable, "-X", "importtime", "-m", "dbt_artifacts", *command, "--help"]
+    shown = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    assert "Example" in shown.stdout
+    imported = {line.split("|")[-1].strip().split(".")[0] for line in shown.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"dbt", "dbt_common", "duckdb", "rich", "jinja2"}
+
+
+def test_dbt_pays_nothing_for_importing_the_module():
+    code = "import sys; before = set(sys.modules); import dbt_artifacts; print(*set(sys.modules) - before)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["dbt_artifacts"]
+
+
+def test_progress_shows_only_on_a_terminal(saved_build, tmp_path):
+    command = [sys.executable, "-m", "dbt_artifacts", "upload", saved_build, "--dry-run", "--duckdb", tmp_path / "a.db"]
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""
+
+    screen, terminal = pty.openpty()
+    shown = b""
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal, env={**os.environ, "TERM": "xterm"}):
+        os.close(terminal)
+        with suppress(OSError):
+            while more := os.read(screen, 4096):
+                shown += more
+    os.close(screen)
+    assert re.search(rb"Uploading runs.*100%.*Would upload 1 run", shown, re.S)
+
+
+def test_control_characters_in_a_file_name_stay_text(tmp_path):
+    stderr = upload(tmp_path / "a\x1b[2Jb\r", status=1).stderr
+    assert "a\\x1b[2Jb\\r does not exist" in stderr
+
+
+def test_outside_a_project_the_error_names_both_ways_out(saved_build, tmp_path):
+    assert "--project-dir, or use --duckdb" in upload(saved_build, cwd=tmp_path, status=1).stderr
+
+
+def test_duckdb_refuses_options_that_it_would_ignore(saved_build, tmp_path):
+    assert "Leave out --target" in upload(saved_build, "--duckdb", tmp_path / "a.db", "-t", "prod", status=2).stderr
+
+
+def test_a_file_that_is_no_database_is_left_alone(saved_build, tmp_path):
+    file = tmp_path / "notes.txt"
+    file.write_text("my notes")
+    assert "not a valid DuckDB database" in upload(saved_build, "--duckdb", file, status=1).stderr
+    assert file.read_text() == "my notes"
+
+
+@pytest.mark.engines("duckdb")
+def test_a_project_without_the_package_is_told_to_add_it(make_project, saved_build):
+    project = make_project(SMALL_PROJECT, settings={"on-run-end": []})
+    (project.folder / "packages.yml").unlink()
+    (project.folder / "dbt_packages" / "dbt_artifacts").unlink()
+    assert "Add it to packages.yml" in upload(saved_build, project=project, status=1).stderr
+
+
+@pytest.mark.engines("postgres")
+def test_vars_and_dbts_environment_variables_choose_the_warehouse(make_project, saved_build, tmp_path):
+    project = make_project()
+    project.add_target("dev", "unused")
+    project.add_target("prod", "{{ var('history') }}")
+    folders = {"DBT_PROJECT_DIR": str(project.folder), "DBT_PROFILES_DIR": str(project.folder)}
+    options = {"project": project, "cwd": tmp_path, "env": {**folders, "DBT_TARGET": "prod", "DBT_DEBUG": "true"}}
+    arguments = [copy_run(saved_build, tmp_path, "a"), "--vars", f"history: {project.schema}", "--json"]
+
+    assert len(upload(*arguments, "--dry-run", **options).summary["uploaded"]) == 1
+    assert project.query(f"select 1 from pg_namespace where nspname = '{project.schema}'") == []
+
+    upload(*arguments, **options)
+    assert [row["target_name"] for row in project.rows("dbt_artifacts_log__invocations")] == ["prod"]

@@ -1,0 +1,1 @@
+"""`dbt-artifacts migrate`: history from the tables of version 0."""

@@ -73,6 +73,7 @@ and {{ since('created_at') }}
     "star_grouped": "select 1 from {{ ref('base') }} group by {{ dbt_utils.star(ref('base')) }}",
     "star_prefixed": "select {{ dbt_utils.star(ref('base'), prefix='b_') }} from {{ ref('base') }}",
     "no_rule": "select {{ titled('a b') }} as a, {{ halved(3) }} as b, {{ halved(4) }} as c",
+    "two_defaults": "select {{ var('row_limit', 3) }} as n",
     "frozen": "select '{{ var('start') | reverse }}' as reversed",
     "queries": "select {{ latest_id() }} as id",
     "asks_columns": "select {{ adapter.get_columns_in_relation(ref('base')) | length }} as n",
@@ -134,6 +135,9 @@ PROJECT = {
 }
 
 FILES = {
+    # Of the two packages, only this one is installed.
+    **{f"{place}extra/dbt_project.yml": "name: extra" for place in ("", "project/dbt_packages/")},
+    **{f"{place}extra/models/bonus.sql": "select 1 as id" for place in ("", "project/dbt_packages/")},
     # A few macros in the place of dbt_utils, which is on no registry that the tests can reach.
     "utils/dbt_project.yml": "name: dbt_utils",
     "utils/macros/utils.sql": """
@@ -150,11 +154,14 @@ FILES = {
             **{f"models/{name}.sql": sql for name, sql in MODELS.items()},
             "dbt_project.yml": yaml.safe_dump(PROJECT),
             "profiles.yml": "snowflake_only: {target: prod, outputs: {prod: {type: snowflake}}}",
-            "packages.yml": "packages: [{local: ../utils}]",
+            "packages.yml": "packages: [{local: ../utils}, {local: ../extra}]",
             "models/_properties.yml": yaml.safe_dump(PROPERTIES),
             "models/learned.py": "def model(dbt, session):\n    dbt.config(materialized='table')\n    return 1\n",
             "analyses/question.sql": "select * from {{ ref('base') }}",
-            "seeds/small.csv": "id\n1\n",
+            "snapshots/kept.sql": "{% snapshot kept %}{{ config(unique_key='id', strategy='check', check_cols='all') }}"
+            "select * from {{ ref('base') }} where {{ since('created_at') }}{% endsnapshot %}",
+            "seeds/small.csv": "id,name\n1,a\0b\n \n\n",
+            "seeds/titled_export.csv": "Report,\nid,name\n1,a\n",
             "seeds/semicolons.csv": "id;name\n1;a\n",
             "seeds/large.csv": "id,price\n" + "".join(f"{number},1.5\n" for number in range(1001)),
             "macros/hard.sql": """

@@ -21,5 +21,5 @@ def awkward_source(tmp_path_factory):
 @pytest.fixture(scope="session")
 def awkward(awkward_source, tmp_path_factory):
     options = ["--verify", "--verbose", "--default-project", "acme", "--default-dataset", "main"]
-    options += ["--vars", "{from_command_line: 5}"]
+    options += ["--vars", "{from_command_line: 5, passed_on: [s3cret-password]}"]
     return convert(awkward_source, tmp_path_factory.mktemp("converted"), *options, env=awkward_project.ENVIRONMENT)

@@ -16,6 +16,7 @@ CHANGED = {
     "methods": (["voucher"], '["voucher"]'),
     "rates": ({"chf": 5}, '{"chf":5}'),
     "code": ("1e3", "1e3"),
+    "extras": (["tip", "fee"], '["tip", "fee"]'),
     "row_limit": (10, "10"),
     "fallback": ("other", "other"),
 }
@@ -101,6 +102,7 @@ select
     countif(method = '{{ method }}') as {{ method }}_{{ loop.index }}{{ ',' if not loop.last }}
     {% endfor %}
     {% for currency, rate in var('rates').items() %}, {{ rate }} as {{ currency | upper }}{% endfor %}
+    {% for name in var('extras', []) %}, {{ dollars(name) }} as {{ name }}{% endfor %}
     {% for name in ['x', 'y'] %}, {{ dollars(name) }} as {{ name }}{% endfor %}
 from {{ ref('base') }}
 """,

@@ -135,9 +135,17 @@ def test_package_macros_are_expanded(awkward):
     assert 'select 2 * id as id from ${ref("base")}' in awkward.sqlx("from_package")
 
 
+def test_package_models_are_converted(awkward):
+    assert awkward.node("bonus")["output_file"] == "definitions/packages/extra/bonus.sqlx"
+
+
 def test_star_where_it_has_an_exact_equivalent(awkward):
     assert f"select * except (`cents`) from {BASE}" in awkward.actions["star_alone"]["query"]
     assert "select 1 as one, b.* from" in awkward.actions["star_aliased"]["query"]
+
+
+def test_blank_lines_in_a_seed_are_not_rows(awkward):
+    assert squeezed(awkward.actions["small"]["query"]).endswith(r">>[ (1, 'a\x00b') ])")
 
 
 def test_large_seed_is_declared_with_its_load_command(awkward, awkward_source):

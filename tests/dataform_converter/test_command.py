@@ -44,6 +44,14 @@ def test_a_broken_project_gets_a_message_and_no_output(tmp_path, files, message)
     assert not (tmp_path / "out").exists()
 
 
+def test_a_failed_install_does_not_print_its_secret(tmp_path, monkeypatch):
+    monkeypatch.setenv("PACKAGE_TOKEN", "s3cret-token")
+    files = {"dbt_project.yml": "name: shop", "packages.yml": """packages: [local: "{{ env_var('PACKAGE_TOKEN') }}"]"""}
+    message = refusal(write_files(tmp_path / "dbt", files), tmp_path / "out")
+    assert "PACKAGE_TOKEN" in message
+    assert "s3cret" not in message
+
+
 def test_vars_must_be_a_mapping(tmp_path):
     assert "YAML mapping" in refusal(tmp_path, tmp_path / "out", "--vars", "days=7")
 

@@ -24,6 +24,7 @@ LEFT_TO_DO = {
     "star_grouped": "dbt_utils.star",
     "star_joined": "dbt_utils.star",
     "star_prefixed": "dbt_utils.star",
+    "titled_export": "a name of its own",
     "awkward-on-run-end-1": "results",
 }
 

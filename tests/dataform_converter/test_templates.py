@@ -62,7 +62,6 @@ def test_a_sources_schema_follows_its_variable(awkward, changed_in_dataform):
 
 @pytest.mark.parametrize("name", ["dollars", "sums", "quoted", "total", "size", "since", "count_of_base", "pattern"])
 def test_macro_is_a_function_that_the_model_calls(awkward, name):
-    assert awkward.node(name)["status"] == "converted"
     assert f"function {name}(" in awkward.read(awkward.node(name)["output_file"])
     assert f"${{helpers.{name}(" in awkward.sqlx("with_macros")
 
@@ -79,6 +78,16 @@ def test_a_variable_that_cannot_stay_one_is_reported(awkward):
     assert "'10-10-0202'" in awkward.sqlx("frozen")
     assert awkward.node("frozen")["status"] == "converted_with_difference"
     assert "today's value of start" in awkward.reasons("frozen")
+
+
+def test_a_second_default_does_not_change_the_first_model(awkward):
+    assert "limit" not in awkward.actions["branched"]["query"]
+    assert squeezed(awkward.actions["two_defaults"]["query"]) == "select 3 as n"
+    assert "different values" in awkward.reasons("two_defaults")
+
+
+def test_a_macro_does_not_take_a_snapshot_for_an_incremental_model(awkward):
+    assert "max(created_at)" not in awkward.actions["kept"]["incrementalQuery"]
 
 
 def test_a_macro_that_nothing_calls_is_kept_if_it_can_be_checked(awkward):

@@ -2,13 +2,15 @@
 
 import contextlib
 import json
+import math
 import os
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import yaml
+from dbt_common.utils.dict import deep_map_render
 
 from . import scratch, sqlx
 from .actions import Entry
@@ -39,6 +41,12 @@ class Conversion:
 def convert(source: Path, options: Options, progress: Progress) -> Conversion:
     project_file = scratch.read_project_file(source)
     hidden = Secrets(os.environ)
+    options = replace(
+        options,
+        variables=deep_map_render(
+            lambda value, _: hidden.scrub(value) if isinstance(value, str) else value, options.variables
+        ),
+    )
     settings = choose_settings(options, source, project_file, hidden.masked_environment())
     with tempfile.TemporaryDirectory(prefix="dbt-to-dataform-") as folder, start_evaluator() as evaluator:
         work = Path(folder)
@@ -94,11 +102,11 @@ def _project_files(shared: Shared, code: Iterable[str]) -> dict[str, str]:
         "defaultLocation": settings.location,
         "defaultDataset": settings.dataset,
         "defaultAssertionDataset": settings.assertion_dataset,
-        **({"vars": shared.variables.values} if shared.variables.values else {}),
     }
+    variables = _yaml_lines(shared.variables.values, "  ")
     package = {"name": shared.project.name.lower(), "private": True, "dependencies": {"@dataform/core": CORE_VERSION}}
     files = {
-        "workflow_settings.yaml": yaml.dump(workflow, Dumper=_QuotingDumper, sort_keys=False, allow_unicode=True),
+        "workflow_settings.yaml": _yaml_lines(workflow) + (variables and f"vars:\n{variables}"),
         "package.json": json.dumps(package, indent=2) + "\n",
         ".gitignore": "node_modules/\n.df-credentials.json\n",
     }
@@ -107,9 +115,12 @@ def _project_files(shared: Shared, code: Iterable[str]) -> dict[str, str]:
     return files
 
 
-class _QuotingDumper(yaml.SafeDumper):
-    """Dataform reads YAML 1.2, where more of what PyYAML leaves bare, such as 1e3 or 09, is a number."""
+def _yaml_lines(mapping: dict[str, str], indent: str = "") -> str:
+    """Always quoted: Dataform reads YAML 1.2, where some of what PyYAML leaves bare, such as 09, is a number."""
 
-    def choose_scalar_style(self) -> str:
-        style: str = super().choose_scalar_style()  # type: ignore[no-untyped-call]
-        return style or ("" if self.event.value[:1].isalpha() else "'")
+    def quoted(text: str) -> str:
+        return yaml.safe_dump(text, default_style='"', width=math.inf, allow_unicode=True).strip()
+
+    return "".join(
+        f"{indent}{name if name.isidentifier() else quoted(name)}: {quoted(value)}\n" for name, value in mapping.items()
+    )

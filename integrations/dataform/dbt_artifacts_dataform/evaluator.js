@@ -32,7 +32,7 @@ const handlers = {
       database: () => table[0],
       schema: () => table[1],
       name: () => table[2],
-      incremental: () => incremental,
+      incremental: incremental === null ? undefined : () => incremental,
       when: (condition, yes, no = "") => (condition ? yes : no),
     };
     Object.assign(sandbox, ctx, { ctx });

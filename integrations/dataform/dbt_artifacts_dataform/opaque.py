@@ -29,7 +29,7 @@ class Opaque:
         raise Untranslatable("a macro that dbt expands depends on the value")
 
     __getattr__ = __getitem__ = __iter__ = __len__ = __contains__ = __eq__ = __lt__ = __gt__ = __le__ = _inspect
-    __ge__ = __int__ = __float__ = __index__ = __neg__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _inspect
+    __repr__ = __ge__ = __int__ = __float__ = __index__ = __neg__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _inspect
 
 
 def code_of(value: Opaque) -> Code:

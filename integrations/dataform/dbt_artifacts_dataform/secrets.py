@@ -43,7 +43,7 @@ class Secrets:
         return any(secret in value for secret in self._searchable.values())
 
     def scrub(self, message: str) -> str:
-        """For messages from steps that needed the real values."""
+        """For text that did not come through the masked environment."""
         for name, value in self._searchable.items():
             message = message.replace(value, placeholder(name)).replace(quote(value, safe=""), placeholder(name))
         return message

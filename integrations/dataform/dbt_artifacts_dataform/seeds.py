@@ -5,6 +5,7 @@ import json
 import math
 import re
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -35,20 +36,17 @@ PARSERS = {"bytes": "from_base64", "geography": "st_geogfrom", "json": "parse_js
 
 def convert_seed(translation: Translation, entry: Entry) -> Action:
     node = translation.renderer.node
+    file = Path(node.root_path, node.original_file_path)
     try:
+        _check_header(next(_records(file, node.config.delimiter), []))
         table = translation.renderer.context["load_agate_table"]()
-    except (DbtBaseException, OSError) as error:
+    except (DbtBaseException, OSError, UnicodeError, csv.Error) as error:
         raise NodeError(f"dbt cannot read it: {explain(error)}") from error
-    if not table.column_names:
-        raise NodeError("the file is empty")
     adapter, declared = translation.shared.project.adapter, node.config.column_types
     types = {
         name: _type(declared[name]) if name in declared else adapter.convert_agate_type(table, place)
         for place, name in enumerate(table.column_names)
     }
-    if len(types) == 1 and re.search(r"[;\t|]", table.column_names[0]):
-        raise NodeError(f"its header is one column, {table.column_names[0]!r}: set the seed's `delimiter` in dbt")
-    file = Path(table.original_abspath)
     if len(table.rows) <= MOST_ROWS:
         query = _query(table, types, file, node.config.delimiter)
         if len(query) <= MOST_CHARACTERS:
@@ -56,6 +54,18 @@ def convert_seed(translation: Translation, entry: Entry) -> Action:
             add_table_config(action, translation, entry, hooks_see_incremental=False)
             return action
     return _declaration(translation, entry, types, file)
+
+
+def _records(file: Path, delimiter: str) -> Iterator[list[str]]:
+    with file.open(encoding="utf-8-sig", newline="") as lines:
+        yield from csv.reader(lines, delimiter=delimiter)
+
+
+def _check_header(names: list[str]) -> None:
+    if len(names) == 1 and re.search(r"[;\t|]", names[0]):
+        raise NodeError(f"its header is one column, {names[0]!r}: set the seed's `delimiter` in dbt")
+    if not names or not all(name.strip() for name in names) or len({name.lower() for name in names}) < len(names):
+        raise NodeError(f"its first line must give each column a name of its own, and is {names}")
 
 
 def _type(declared: str) -> str:
@@ -66,11 +76,10 @@ def _type(declared: str) -> str:
 
 def _query(table: Any, types: dict[str, str], file: Path, delimiter: str) -> str:
     # dbt has BigQuery load the file itself, so text keeps its spaces, and only an empty field is null.
-    with file.open(encoding="utf-8-sig", newline="") as lines:
-        written = list(csv.reader(lines, delimiter=delimiter))[1:]
+    _, *written = _records(file, delimiter)
     rows = []
     for fields, values in zip(written, table.rows, strict=True):
-        if fields:
+        if len(fields) == len(types) or "".join(fields).strip():
             padded = [*fields, *[""] * (len(types) - len(fields))]
             literals = ", ".join(map(_literal, padded, values, types.values()))
             rows.append(f"\n  ({literals})" if len(types) > 1 else f"\n  struct({literals})")

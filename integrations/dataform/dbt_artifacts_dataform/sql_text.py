@@ -69,6 +69,7 @@ def indented(sql: str, prefix: str) -> str:
 
 def string_literal(text: str) -> str:
     escaped = text.replace("\\", "\\\\").replace("'", "\\'").replace("\n", "\\n").replace("\r", "\\r")
+    escaped = re.sub(r"[\x00-\x1f]", lambda match: f"\\x{ord(match[0]):02x}", escaped)
     return f"'{escaped}'"
 
 

@@ -30,7 +30,7 @@ class TemplateTranslator:
     # Raises Untranslatable unless the SQL with holes (first) comes out as dbt's SQL (second).
     check: Callable[[str, str], None]
     differences: list[str] = field(default_factory=list)
-    # Inside a JavaScript loop, which is checked as a whole; or inside a branch that today's variables turn off.
+    # In a JavaScript loop, where nothing may keep the first item's value; in a branch that today's variables turn off.
     in_loop: bool = False
     turned_off: bool = False
 
@@ -80,9 +80,12 @@ class TemplateTranslator:
         if fixed:
             self.differences.append(f"line {node.lineno} keeps today's value of {', '.join(fixed)}: {reason}")
 
-    def _note_macros(self, node: nodes.Node, reason: str) -> set[str]:
+    def _macros_in(self, node: nodes.Node) -> dict[str, Any]:
         calls = (part.node for part in walk(node) if isinstance(part, nodes.Call))
-        macros = {macro.name: macro for macro in filter(None, map(self.expressions.own_macro, calls))}
+        return {macro.name: macro for macro in filter(None, map(self.expressions.own_macro, calls))}
+
+    def _note_macros(self, node: nodes.Node, reason: str) -> set[str]:
+        macros = self._macros_in(node)
         for name, macro in macros.items():
             self.expressions.library.expanded.setdefault(macro.unique_id, reason)
             self.differences.append(f"the macro {name} is expanded in place: {reason}")
@@ -100,7 +103,7 @@ class TemplateTranslator:
             text, variables = self._run(statement)
         except NodeError:
             # As in {% if var('x', none) %} {{ var('x') }}. No macro is let through unchecked.
-            if self.turned_off and not self._note_macros(expression, "dbt cannot run it"):
+            if self.turned_off and not self._macros_in(expression):
                 return self.expressions.translate(expression).as_sql()
             raise
         if not variables and not self.expressions.is_live(expression):
@@ -110,8 +113,7 @@ class TemplateTranslator:
         for expand_macros in (False, True):
             try:
                 sql = replace(self.expressions, expand_macros=expand_macros).translate(expression).as_sql()
-                if not self.in_loop:
-                    self.check(sql, text)
+                self.check(sql, text)
             except Untranslatable as error:
                 reasons.append(str(error))
                 continue
@@ -157,7 +159,7 @@ class TemplateTranslator:
         return None, value
 
     def _checked(self, node: nodes.Node, sql: str) -> str:
-        if not self.in_loop and not self.turned_off:
+        if not self.turned_off:
             self.check(sql, self._nested()._run(node)[0])
         return sql
 
@@ -203,9 +205,9 @@ class TemplateTranslator:
 
     def _mapped(self, node: nodes.For, items: Any) -> str:
         collection = self.expressions.translate(node.iter)
-        # The body is translated once, with dbt following along on the first item.
-        first = next(LoopContext(list(items) or [Undefined()], Undefined))
-        inner = replace(self._round(node, *first), in_loop=True)
+        # The body is translated once, with dbt following along on the first item, or on a sample.
+        items = list(items) or ["sample"]
+        inner = replace(self._round(node, *next(LoopContext(items, Undefined))), in_loop=True)
         names = inner.expressions.names
         taken = self.expressions.library.names | {"name", "schema", "database"}
         taken |= {word for code in names.values() for word in javascript.IDENTIFIER.findall(code.source)}
@@ -216,6 +218,11 @@ class TemplateTranslator:
         if any(dotted(part) == "loop" for part in walk(node)):
             parameters += [javascript.safe_name(name, taken) for name in ("index", "items")]
             names.update(rules.loop_attributes(*parameters[1:]))
-        body = javascript.template(inner.block(node.body))
-        source = f'jinja.list({collection.source}).map(({", ".join(parameters)}) => {body}).join("")'
+
+        def each(sql: str) -> str:
+            return f"({', '.join(parameters)}) => {javascript.template(sql)}"
+
+        known = self.expressions.literal(items).source
+        inner.check = lambda sql, text: self.check(javascript.hole(f"({each(sql)})({known}[0], 0, {known})"), text)
+        source = f'jinja.list({collection.source}).map({each(inner.block(node.body))}).join("")'
         return self._checked(node, javascript.hole(source))

@@ -105,7 +105,8 @@ class Translation:
             "evaluate",
             source=javascript.template(code),
             table=self.table,
-            incremental=self.renderer.incremental,
+            # Dataform's incremental() is missing in an assertion, and in a snapshot is not what dbt means by it.
+            incremental=self.renderer.incremental if self.renderer.node.resource_type == "model" else None,
             vars=self.shared.variables.values,
         )
         if not same_sql(produced, self.in_dataform_spelling(compiled)):

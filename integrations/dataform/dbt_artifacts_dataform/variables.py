@@ -16,12 +16,15 @@ def variable(name: str) -> str:
 class Variables:
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
+        # Those that some SQL counts on being unset.
+        self._unset: set[str] = set()
 
     def declare(self, name: str, value: Any) -> Code:
         source = variable(name)
         if value is None:
             if name in self.values:
                 raise Untranslatable(f"{name} has different values in different places")
+            self._unset.add(name)
             return Code(f"{source} ?? null", compound=True)
         if isinstance(value, bool):
             # Set again in Dataform, it may well be spelt as in Python.
@@ -32,6 +35,6 @@ class Variables:
             text, code = str(value), Code(source, "string")
         else:
             text, code = json.dumps(value, default=str, ensure_ascii=False), Code(f"JSON.parse({source})")
-        if self.values.setdefault(name, text) != text:
+        if name in self._unset or self.values.setdefault(name, text) != text:
             raise Untranslatable(f"{name} has different values in different places")
         return code

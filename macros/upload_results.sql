@@ -12,9 +12,10 @@
         {% do return('') %}
     {% endif %}
 
+    {% set parse_inputs = dbt_artifacts.parse_inputs() %}
     {% set settings = dbt_artifacts.capture_settings() %}
     {% set run = dbt_artifacts.capture_run(results, settings) %}
-    {% set project = dbt_artifacts.describe_graph(graph, dbt_artifacts.run_secrets(run, settings), settings) %}
+    {% set project = dbt_artifacts.capture_project(run, parse_inputs, settings) %}
     {% do dbt_artifacts.record_run(dbt_artifacts.open_log(), run, project, settings) %}
     {% do return('') %}
 {% endmacro %}

@@ -32,7 +32,9 @@
         {% endif %}
         {# `graph` has no unit tests. #}
         {% if node.resource_type == 'unit_test' %}
-            {% do entry.update({'node': {'name': node.name, 'depends_on': {'nodes': (node.depends_on or {}).nodes}}}) %}
+            {# Once it has run, a unit test depends on its fixtures. #}
+            {% set tested = [node.tested_node_unique_id] if node.tested_node_unique_id else (node.depends_on or {}).nodes %}
+            {% do entry.update({'node': {'name': node.name, 'depends_on': {'nodes': tested}}}) %}
         {% endif %}
         {% do captured.append(entry) %}
     {% endfor %}

@@ -14,8 +14,10 @@
         {% do settings.update({name: (value ~ '') | lower in ['true', '1', 'yes']}) %}
     {% endfor %}
 
-    {% set secrets = dbt_artifacts.secrets_under_keys(variables or {})
-        + dbt_artifacts.secrets_in_calls((variables or {}) ~ '', variables) %}
+    {% set secrets = [] %}
+    {% if dbt_artifacts.is_secret_name(variables) %}
+        {% do secrets.extend(dbt_artifacts.secrets_under_keys(variables) + dbt_artifacts.secrets_in_calls(variables ~ '', variables)) %}
+    {% endif %}
     {% for name in settings['env_vars'] + dbt_artifacts.parsed_env_var_names() if dbt_artifacts.is_secret_name(name) %}
         {% do secrets.append(dbt_artifacts.read_env_var(name)) %}
     {% endfor %}

@@ -17,12 +17,15 @@
 {% endmacro %}
 
 
-{# var() renders a text value, which can raise. Only expressions that cannot are rendered; others stay as written. #}
 {% macro read_var(name, variables) %}
     {% if variables is none %}{% do return(var(name, none)) %}{% endif %}
     {% set value = variables.get(name) %}
-    {% if value is not string or '{{' not in value %}{% do return(value) %}{% endif %}
+    {% do return(dbt_artifacts.render_var(name, value) if value is string and '{{' in value else value) %}
+{% endmacro %}
 
+
+{# var() renders a text value, which can raise. Only expressions that cannot are rendered; others stay as written. #}
+{% macro render_var(name, value) %}
     {% set quoted = '(?:\'[^\'\\\\]*\'|"[^"\\\\]*")' %}
     {% set harmless = '\\{\\{\\s*(?:target\\.\\w+|invocation_id|project_name'
         ~ '|run_started_at(?:\\.strftime\\(' ~ quoted ~ '\\))?'

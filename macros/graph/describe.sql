@@ -17,14 +17,12 @@
       macros          the macros that each node calls; running a node adds to them, so they are not hashed
       masks           how to mask `secrets` and the ones that the nodes name
 
-    This is all that the hook does for each node of an unchanged project. It hashes a repr, which never raises, and
-    calls a macro only for the few nodes that need one.
+    It hashes a repr, which never raises, and calls a macro only for the few nodes that need one.
 #}
 {% macro describe_graph(manifest, secrets, settings) %}
     {% set blanks = {} %}
     {% for key in dbt_artifacts.unstable_node_keys() %}{% do blanks.update({key: none}) %}{% endfor %}
-    {% set secrets = secrets | list %}
-    {% set nodes, texts, parents, macros = {}, {}, {}, {} %}
+    {% set entries = [] %}
 
     {% for section in ['nodes', 'sources', 'exposures', 'functions'] %}
         {% for node_id, given in (manifest[section] or {}).items()
@@ -36,80 +34,86 @@
             {% set upstream = upstream | unique(true) | sort(false, true) if upstream[1:] else upstream %}
             {% do node.update(given) %}
             {% do node.update(blanks) %}
-            {% do node.update({'depends_on': upstream}) %}
-            {# An enum after a full parse, and text after a partial one. #}
-            {% if 'language' in node %}{% do node.update({'language': node['language'] ~ ''}) %}{% endif %}
+            {# `language` is an enum after a full parse, and text after a partial one. #}
+            {% do node.update({'depends_on': upstream, 'language': node['language'] ~ ''} if 'language' in node else {'depends_on': upstream}) %}
+            {# dbt builds these lists from sets. #}
             {% for key in ['tags', 'sources', 'primary_key'] if key in node and node[key] and node[key][1:] %}
                 {% do node.update({key: node[key] | sort(false, true)}) %}
             {% endfor %}
 
-            {% set state = namespace(text=node ~ '') %}
-            {% if "'tags': ['" in state.text and dbt_artifacts.sort_inner_tags(node) %}{% set state.text = node ~ '' %}{% endif %}
-            {% set lowered = state.text | lower %}
-            {% if 'passw' in lowered or 'passphrase' in lowered or 'secret' in lowered or 'token' in lowered
-                or 'credential' in lowered or 'api' in lowered or 'private' in lowered
-                or 'access' in lowered | replace("'access'", '') %}
-                {% do secrets.extend(dbt_artifacts.node_secrets(node, settings['variables'])) %}
+            {% set config = node['config'] or {} %}
+            {% if config['tags'] is not string and (config['tags'] or [])[1:] %}
+                {% do node.update({'config': config.copy()}) %}
+                {% do node['config'].update({'tags': config['tags'] | sort(false, true)}) %}
             {% endif %}
-            {# A date is text after a partial parse and in a manifest. #}
-            {% if 'datetime.' in lowered %}
-                {% set state.text = dbt_artifacts.plain_value(node, {'values': [], 'needles': []}) ~ '' %}
-            {% endif %}
+            {% for column in (node['columns'] or {}).values() if column['tags'] %}
+                {% do node.update({'columns': dbt_artifacts.with_sorted_tags(node['columns'])}) %}
+                {% break %}
+            {% endfor %}
 
-            {% do nodes.update({node_id: node}) %}
-            {% do texts.update({node_id: state.text}) %}
-            {% do parents.update({node_id: upstream}) %}
-            {% do macros.update({node_id: depends_on['macros'] or []}) %}
+            {% do entries.append([node_id, node, depends_on['macros'] or []]) %}
         {% endfor %}
     {% endfor %}
 
-    {% set masks = dbt_artifacts.build_masks(secrets) %}
+    {% set nodes = entries | map(attribute=1) | list %}
+    {% set texts = nodes | map('string') | list %}
+    {% set secrets = secrets + dbt_artifacts.secrets_in_nodes(nodes, texts, settings['variables']) %}
+    {% set masks = dbt_artifacts.build_masks(secrets) if secrets else {'values': [], 'needles': []} %}
     {% set salt = 'brief' if settings['exclude_all_results'] else '' %}
-    {% set version_hashes = {} %}
-    {% for node_id, text in texts.items() %}
-        {# A rotated secret is no new definition. #}
-        {% set state = namespace(text=text) %}
-        {% for needle in masks['needles'] if needle in text %}{% set state.text = state.text | replace(needle, '*') %}{% endfor %}
-        {% do version_hashes.update({node_id: local_md5(salt ~ state.text)}) %}
+    {% set hashes = [] %}
+    {% for node, text in zip(nodes, texts) %}
+        {% set is_uneven = 'datetime.' in text or masks['needles'] and masks['needles'] | select('in', text) | list %}
+        {% do hashes.append(local_md5(salt ~ (dbt_artifacts.even_text(node, text, masks) if is_uneven else text))) %}
     {% endfor %}
 
-    {# An exposure can depend on models through these. #}
-    {% set links = [] %}
-    {% for section in ['semantic_models', 'metrics', 'saved_queries'] %}
-        {% for node_id, given in (manifest[section] or {}).items() %}
-            {% do parents.update({node_id: ((given['depends_on'] or {})['nodes'] or []) | unique(true) | sort(false, true)}) %}
-            {% do links.append([node_id, parents[node_id]] ~ '') %}
-        {% endfor %}
-    {% endfor %}
-
-    {% set parts = version_hashes.values() | list + links %}
+    {% set ids = entries | map('first') | list %}
+    {% set links = dbt_artifacts.semantic_parents(manifest) if manifest['semantic_models'] or manifest['metrics'] else {} %}
+    {% set parts = hashes + [links | dictsort ~ ''] %}
     {% do parts.sort() %}
     {% do return({
-        'nodes': nodes,
-        'version_hashes': version_hashes,
+        'nodes': dict(zip(ids, nodes)),
+        'version_hashes': dict(zip(ids, hashes)),
         'hash': local_md5(parts | join) if nodes else none,
-        'parents': parents,
-        'macros': macros,
+        'parents': dict(zip(ids, nodes | map(attribute='depends_on')) | list + links.items() | list),
+        'macros': dict(zip(ids, entries | map('last'))),
         'masks': masks,
     }) %}
 {% endmacro %}
 
 
-{# dbt builds the tags of configs and columns from sets. Sorts them in our copy of a node; true if it changed any. #}
-{% macro sort_inner_tags(node) %}
-    {% set changes = {} %}
-    {% set config = node['config'] or {} %}
-    {% if config['tags'] is not string and (config['tags'] or [])[1:] %}
-        {% set config = config.copy() %}
-        {% do config.update({'tags': config['tags'] | sort(false, true)}) %}
-        {% do changes.update({'config': config}) %}
+{# The text to hash. A date is text after a partial parse and in a manifest; a rotated secret is no new definition. #}
+{% macro even_text(node, text, masks) %}
+    {% set state = namespace(text=text) %}
+    {% if 'datetime.' in text %}
+        {% set state.text = dbt_artifacts.plain_value(node, {'values': [], 'needles': []}) ~ '' %}
     {% endif %}
-    {% for name, column in (node['columns'] or {}).items() if (column['tags'] or [])[1:] %}
-        {% set column = column.copy() %}
-        {% do column.update({'tags': column['tags'] | sort(false, true)}) %}
-        {% do dbt_artifacts.sort_inner_tags(column) %}
-        {% do changes.setdefault('columns', node['columns'].copy()).update({name: column}) %}
+    {% for needle in masks['needles'] %}{% set state.text = state.text | replace(needle, '*') %}{% endfor %}
+    {% do return(state.text) %}
+{% endmacro %}
+
+
+{% macro with_sorted_tags(columns) %}
+    {% set copies = {} %}
+    {% for name, column in columns.items() %}
+        {% set copy = column.copy() %}
+        {% if column['tags'] %}{% do copy.update({'tags': column['tags'] | sort(false, true)}) %}{% endif %}
+        {% if (column['config'] or {})['tags'] and column['config']['tags'] is not string %}
+            {% do copy.update({'config': column['config'].copy()}) %}
+            {% do copy['config'].update({'tags': column['config']['tags'] | sort(false, true)}) %}
+        {% endif %}
+        {% do copies.update({name: copy}) %}
     {% endfor %}
-    {% do node.update(changes) %}
-    {% do return(changes | length > 0) %}
+    {% do return(copies) %}
+{% endmacro %}
+
+
+{# These are not stored, but an exposure can depend on models through them. #}
+{% macro semantic_parents(manifest) %}
+    {% set parents = {} %}
+    {% for section in ['semantic_models', 'metrics', 'saved_queries'] %}
+        {% for node_id, given in (manifest[section] or {}).items() %}
+            {% do parents.update({node_id: ((given['depends_on'] or {})['nodes'] or []) | unique(true) | sort(false, true)}) %}
+        {% endfor %}
+    {% endfor %}
+    {% do return(parents) %}
 {% endmacro %}

@@ -20,6 +20,11 @@
 {% macro dependency_order(project) %}
     {% if 'order' in project %}{% do return(project['order']) %}{% endif %}
     {% set parents = project['parents'] %}
+    {% for section in (project['whole_graph'] or {}).values() %}
+        {% for node_id, node in section.items() if node_id not in parents %}
+            {% do parents.update({node_id: (node['depends_on'] or {})['nodes'] or []}) %}
+        {% endfor %}
+    {% endfor %}
     {% set children, waiting, order = {}, {}, [] %}
     {% for node_id, upstream in parents.items() %}
         {% set known = upstream | select('in', parents) | list %}

@@ -1,3 +1,12 @@
+{% macro cut_rows(encoded_rows, json_positions, dialect, room) %}
+    {% set fitted = [] %}
+    {% for text in encoded_rows %}
+        {% do fitted.append(dbt_artifacts.cut_row(fromjson(text), json_positions, dialect, room)) %}
+    {% endfor %}
+    {% do return(fitted) %}
+{% endmacro %}
+
+
 {# A row that is larger than a statement may be: its largest values are cut and marked until it fits. #}
 {% macro cut_row(cells, json_positions, dialect, room) %}
     {% for _ in range(200) %}

@@ -7,9 +7,11 @@
     {% set strings = '\'[^\'\\\\]*(?:\\\\.[^\'\\\\]*)*\'|"[^"\\\\]*(?:\\\\.[^"\\\\]*)*"' %}
     {% set skeleton = modules.re.sub(strings, '"', text) | replace('None', '0') | replace('True', '0')
         | replace('False', '0') | replace('":', '') %}
-    {# What is left of plain data is punctuation and numbers. A colon now follows a key that is not text. #}
+    {# What is left of plain data is punctuation and numbers. A colon follows a key that is not text, and a brace with
+       no space after it opens a set. #}
     {% do return(
-        modules.re.search('[^\\[\\]{}", 0-9.e+-]', skeleton) is not none
+        skeleton.strip('[](){}", 0123456789.e+-') != ''
+        or modules.re.search('\\{[^ }]', skeleton) is not none
         or modules.re.search('[1-9][0-9]{18}', skeleton) is not none
     ) %}
 {% endmacro %}

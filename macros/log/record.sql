@@ -5,7 +5,6 @@
     go before the look-up: they tell a concurrent prune that an upload may be relying on stored definitions.
 #}
 {% macro record_run(store, run, project, settings) %}
-    {% set masks = project['masks'] %}
     {% set now = dbt_artifacts.utc_now() %}
     {# Upload ids sort by time, so the views pick the first upload of an invocation with min(). #}
     {% set upload_id = modules.re.sub('\\D', '', now) ~ local_md5(invocation_id ~ run['invocation_id'])[:12] %}
@@ -17,19 +16,25 @@
     } %}
 
     {% set executions = dbt_artifacts.execution_rows(run, project, settings) %}
-    {% do dbt_artifacts.insert_rows(store, 'executions', executions or [{'node_id': none}], masks, shared) %}
+    {% do dbt_artifacts.insert_rows(store, 'executions', executions or [{'node_id': none}], project['masks'], shared) %}
 
     {% set job = dbt_artifacts.job_context(run) %}
     {% set known = dbt_artifacts.look_up_run(store, run, project, job) %}
-    {% set graph_id = known['graph_id'] or (upload_id if project['hash'] else none) %}
-    {% if graph_id == upload_id %}
-        {% do dbt_artifacts.record_graph(store, run, project, settings, graph_id, now) %}
+    {% set stored = known['same_parse'] %}
+    {% if not stored and project['whole_graph'] %}
+        {% do project.update(dbt_artifacts.describe_graph(project['whole_graph'], project['secrets'], settings)) %}
+        {% do project.update({'whole_graph': none}) %}
+    {% endif %}
+    {% set stored = stored or known['graphs'].get(project['hash']) %}
+    {% if project['hash'] and not stored %}
+        {% do dbt_artifacts.record_graph(store, run, project, settings, upload_id, now) %}
     {% endif %}
 
     {% set path = dbt_artifacts.critical_path(project, executions, known['job_seconds']) %}
     {% set invocation = dbt_artifacts.invocation_row(run, job, executions, path, settings) %}
-    {% do invocation.update({'graph_id': graph_id, 'graph_hash': project['hash']}) %}
-    {% do dbt_artifacts.insert_rows(store, 'invocations', [invocation], masks, shared) %}
+    {% do invocation.update(stored or {'graph_id': upload_id if project['hash'] else none, 'graph_hash': project['hash']}) %}
+    {% do invocation.update({'parse_hash': project['parse_hash'] or none}) %}
+    {% do dbt_artifacts.insert_rows(store, 'invocations', [invocation], project['masks'], shared) %}
 {% endmacro %}
 
 

@@ -62,7 +62,7 @@
         },
         'invocations': {
             'time_column': 'run_started_at',
-            'lookup_columns': ['graph_hash'],
+            'lookup_columns': ['upload_id'],
             'columns': {
                 'upload_id': 'id',
                 'format_version': 'integer',
@@ -79,6 +79,7 @@
                 'is_sampled': 'boolean',
                 'graph_id': 'id',
                 'graph_hash': 'id',
+                'parse_hash': 'id',
                 'detail': 'json',
             },
         },

@@ -26,7 +26,9 @@
     {% set room = dialect['max_statement_bytes'] - head | length - tail | length - 8192 %}
     {% set batch = namespace(rows=[], size=0) %}
     {% for chunk in rows | batch(100) %}
-        {% for text in dbt_artifacts.encode_rows(chunk, kinds, masks, dialect, room) %}
+        {% set texts = dbt_artifacts.encode_rows(chunk, kinds, masks, dialect, room) %}
+        {% set whole_chunk = texts | join(',') %}
+        {% for text in ([whole_chunk] if batch.size + whole_chunk | length <= room else texts) %}
             {% if batch.size + text | length > room %}
                 {% do dbt_artifacts.send_statement(head ~ batch.rows | join(',') ~ tail, dialect) %}
                 {% set batch.rows = [] %}
@@ -61,15 +63,7 @@
     {# JSON has no raw NUL, so it can hold the rows apart while all are escaped at once. #}
     {% set escaped = dbt_artifacts.escape_text(encoded | join('\x00'), dialect).split('\x00') %}
     {% if escaped | map('length') | max <= room %}{% do return(escaped) %}{% endif %}
-
-    {% set fitted = [] %}
-    {% for text in escaped %}
-        {% do fitted.append(
-            text if text | length <= room
-            else dbt_artifacts.cut_row(fromjson(encoded[loop.index0]), json_positions, dialect, room)
-        ) %}
-    {% endfor %}
-    {% do return(fitted) %}
+    {% do return(dbt_artifacts.cut_rows(encoded, json_positions, dialect, room)) %}
 {% endmacro %}
 
 

@@ -1,9 +1,33 @@
 {% macro invocation_row(run, job, executions, path, settings) %}
-    {% set args = dbt_artifacts.redact_arguments(run['args'], settings['dbt_vars']) %}
+    {% set args = run['args'] %}
+    {% if args['vars'] or '--vars' in (args['invocation_command'] or '') %}
+        {% set args = dbt_artifacts.redact_arguments(args, settings['dbt_vars']) %}
+    {% endif %}
     {% set statuses = executions | map(attribute='status') | list %}
     {% set failed_count = statuses | select('in', dbt_artifacts.failed_statuses()) | list | length %}
     {% set command = args['invocation_command'] or none %}
-    {% set cloud = dbt_artifacts.context_values(run) %}
+
+    {% set detail = {
+        'dbt_version': run['dbt_version'],
+        'adapter_type': run['adapter_type'],
+        'recorded_by': run['recorded_by'],
+        'env_vars': run['env_vars'],
+        'dbt_vars': run['dbt_vars'],
+        'invocation_command': command,
+        'selector': args['selector'] or args['selector_name'],
+    } %}
+    {% for name in ['profile_name', 'schema', 'threads'] %}
+        {% do detail.update({'target_' ~ name: run['target'][name]}) %}
+    {% endfor %}
+    {% for name in ['project_id', 'job_id', 'run_id', 'run_reason_category', 'run_reason'] %}
+        {% do detail.update({'dbt_cloud_' ~ name: job['variables']['DBT_CLOUD_' ~ name | upper]}) %}
+    {% endfor %}
+    {% for name in ['orchestrator', 'job_name', 'job_url', 'task_id', 'attempt', 'logical_date', 'git_sha'] %}
+        {% do detail.update({name: job[name]}) %}
+    {% endfor %}
+    {% for name, given in [['selection', args['select'] or args['models']], ['exclusion', args['exclude']]] if given %}
+        {% do detail.update({name: given if given is string else given | join(' ')}) %}
+    {% endfor %}
 
     {% do return({
         'format_version': dbt_artifacts.log_format_version(),
@@ -12,49 +36,21 @@
         'target_name': run['target']['name'] or none,
         'job_run_id': job['job_run_id'],
         'dbt_command': args['which'] or none,
-        'outcome': 'error' if failed_count else 'warn' if 'warn' in statuses else 'success',
+        'outcome': 'error' if failed_count or run['is_interrupted'] else 'warn' if 'warn' in statuses else 'success',
         'is_empty': args['empty'] is true,
         'is_sampled': true if args['sample'] else false,
-        'detail': {
-            'dbt_version': run['dbt_version'] or none,
-            'adapter_type': run['adapter_type'] or none,
-            'full_refresh_flag': args['full_refresh'] is true,
-            'target_profile_name': run['target']['profile_name'] or none,
-            'target_schema': run['target']['schema'] or none,
-            'target_threads': run['target']['threads'] if run['target']['threads'] is integer else none,
-            'dbt_cloud_project_id': cloud['DBT_CLOUD_PROJECT_ID'] or none,
-            'dbt_cloud_job_id': cloud['DBT_CLOUD_JOB_ID'] or none,
-            'dbt_cloud_run_id': cloud['DBT_CLOUD_RUN_ID'] or none,
-            'dbt_cloud_run_reason_category': cloud['DBT_CLOUD_RUN_REASON_CATEGORY'] or none,
-            'dbt_cloud_run_reason': cloud['DBT_CLOUD_RUN_REASON'] or none,
-            'env_vars': run['env_vars'] or none,
-            'dbt_vars': run['dbt_vars'] or none,
-            'invocation_args': args,
-            'dbt_custom_envs': run['custom_envs'] or {},
-            'invocation_command': command,
-            'selection': dbt_artifacts.selection_text(args['select'] or args['models']),
-            'exclusion': dbt_artifacts.selection_text(args['exclude']),
-            'selector': args['selector'] or args['selector_name'] or none,
-            'result_count': executions | rejectattr('resource_type', 'eq', 'operation') | list | length,
-            'failed_count': failed_count,
-            'orchestrator': job['orchestrator'],
-            'job_name': job['job_name'],
-            'job_url': job['job_url'],
-            'task_id': job['task_id'],
-            'attempt': job['attempt'],
-            'logical_date': job['logical_date'],
-            'git_sha': job['git_sha'],
-            'is_retry': (job['attempt'] or 1) > 1 or dbt_artifacts.is_retry_command(command or ''),
-            'recorded_by': run['recorded_by'],
-            'critical_path': path,
-            'critical_path_seconds': path | sum(attribute='seconds'),
-        },
+        'detail': dict(
+            detail | items | selectattr(1),
+            full_refresh_flag=args['full_refresh'] is true,
+            invocation_args=args,
+            dbt_custom_envs=run['custom_envs'] or {},
+            result_count=executions | rejectattr('resource_type', 'eq', 'operation') | list | length,
+            failed_count=failed_count,
+            is_retry=(job['attempt'] or 1) > 1 or 'retry' in (command or '') and dbt_artifacts.is_retry_command(command),
+            critical_path=path,
+            critical_path_seconds=path | sum(attribute='seconds')
+        ),
     }) %}
-{% endmacro %}
-
-
-{% macro selection_text(selection) %}
-    {% do return((selection if selection is string else (selection or []) | join(' ')) or none) %}
 {% endmacro %}
 
 

@@ -48,16 +48,14 @@
 
 
 {# Any of those variables may also be given with the prefix DBT_ENV_CUSTOM_ENV_, and then reaches run_results.json. #}
-{% macro context_values(run) %}
-    {% set values = {} %}
-    {% do values.update(run['environment'] or {}) %}
-    {% do values.update(run['custom_envs'] or {}) %}
-    {% do return(values) %}
+{% macro job_context(run) %}
+    {% set values = dict((run['environment'] or {}) | items | list + (run['custom_envs'] or {}) | items | list) %}
+    {% set job = dbt_artifacts.orchestrated_job(values) if values.values() | select | list else {} %}
+    {% do return(dict(job, job_run_id=job['job_run_id'] or run['invocation_id'], variables=values)) %}
 {% endmacro %}
 
 
-{% macro job_context(run) %}
-    {% set values = dbt_artifacts.context_values(run) %}
+{% macro orchestrated_job(values) %}
     {% set job = {} %}
     {% for orchestrator in dbt_artifacts.orchestrators() if not job %}
         {% if dbt_artifacts.fill_template(orchestrator['run'], values) %}
@@ -67,17 +65,16 @@
         {% endif %}
     {% endfor %}
 
-    {% set custom = run['custom_envs'] or {} %}
-    {% set attempt = (custom['JOB_ATTEMPT'] or job['attempt'] or '') ~ '' %}
+    {% set attempt = (values['JOB_ATTEMPT'] or job['attempt'] or '') ~ '' %}
     {% do return({
-        'job_run_id': custom['JOB_RUN_ID'] or job['run'] or run['invocation_id'],
-        'orchestrator': job['name'] or ('custom' if custom['JOB_RUN_ID'] else none),
-        'job_name': custom['JOB_NAME'] or job['job_name'] or none,
-        'job_url': custom['JOB_URL'] or job['job_url'] or none,
-        'task_id': custom['JOB_TASK_ID'] or job['task_id'] or none,
+        'job_run_id': values['JOB_RUN_ID'] or job['run'],
+        'orchestrator': job['name'] or ('custom' if values['JOB_RUN_ID'] else none),
+        'job_name': values['JOB_NAME'] or job['job_name'],
+        'job_url': values['JOB_URL'] or job['job_url'],
+        'task_id': values['JOB_TASK_ID'] or job['task_id'],
         'attempt': attempt | int if modules.re.match('[0-9]{1,9}$', attempt) else none,
-        'logical_date': job['logical_date'] or none,
-        'git_sha': job['git_sha'] or none,
+        'logical_date': job['logical_date'],
+        'git_sha': job['git_sha'],
     }) %}
 {% endmacro %}
 

@@ -1,13 +1,13 @@
 {# One row for each node whose definition is not among those `stored`. #}
 {% macro node_version_rows(project, stored, settings) %}
     {% set masks = project['masks'] %}
-    {% set unstable_keys = dbt_artifacts.unstable_node_keys() %}
+    {% set blank_count = dbt_artifacts.unstable_node_keys() | length %}
     {% set config_hashes = {} %}
     {% set rows = [] %}
 
     {% for node_id, hash in project['version_hashes'].items() if hash not in stored %}
-        {% set node = project['nodes'][node_id].copy() %}
-        {% for key in unstable_keys %}{% do node.pop(key) %}{% endfor %}
+        {# describe_graph puts the blanked keys first. #}
+        {% set node = dict((project['nodes'][node_id] | items | list)[blank_count:]) %}
         {% do node.update({'depends_on': {'macros': project['macros'][node_id], 'nodes': project['parents'][node_id]}}) %}
 
         {# Most nodes share their config with others. #}
@@ -25,17 +25,21 @@
         {% endif %}
         {% set config = node['config'] or {} %}
         {% set meta = config['meta'] or node['meta'] or {} %}
+        {% set meta = meta if meta is mapping else {} %}
 
         {% set columns = [] %}
-        {% set descriptions = [node['description'] or ''] %}
-        {% for name, column in (node['columns'] or {}).items() %}
+        {% for name, column in (node['columns'] or {}) | items %}
             {% do columns.append({
                 'name': name, 'data_type': column['data_type'] or none, 'is_documented': (column['description'] or '') | trim != '',
             }) %}
-            {% do descriptions.append(column['description'] or '') %}
         {% endfor %}
 
-        {% set owner = node['owner'] or meta['owner'] or node['group'] or none %}
+        {% set shape %}{% for column in columns %}{{ [column['name'], column['data_type']] }}{% endfor %}{% endset %}
+        {% set docs -%}
+            {{ node['description'] or '' }}{% for _, column in (node['columns'] or {}) | items %}{{ column['description'] or '' }}{% endfor %}
+        {%- endset %}
+
+        {% set owner = ('owner' in node and node['owner']) or ('owner' in meta and meta['owner']) or node['group'] or none %}
         {% set properties = {
             'name': node['name'] or none,
             'database': node['database'] or none,
@@ -49,11 +53,11 @@
             'meta': meta,
             'depends_on_nodes': project['parents'][node_id],
             'owner_name': (owner['name'] or owner['email'] or none) if owner is mapping else owner,
-            'is_documented': descriptions[0] | trim != '',
+            'is_documented': (node['description'] or '') | trim != '',
             'columns': columns,
             'config_hash': config_hashes[config_text],
-            'columns_hash': local_md5([columns | map(attribute='name') | list, columns | map(attribute='data_type') | list] ~ '') if columns else none,
-            'docs_hash': local_md5(descriptions | select | list ~ ''),
+            'columns_hash': local_md5(shape) if columns else none,
+            'docs_hash': local_md5([docs] ~ '') if docs else none,
         } %}
         {% set resource_type = node_id.split('.')[0] %}
         {% if resource_type == 'test' %}

@@ -44,6 +44,20 @@
 {% endmacro %}
 
 
+{# `texts` has a text for each node. Plain searches in those spare most nodes the patterns, which are far slower. #}
+{% macro secrets_in_nodes(nodes, texts, variables) %}
+    {% set found = [] %}
+    {% for node, text in zip(nodes, texts) %}
+        {% set text = text | lower %}
+        {% if 'passw' in text or 'passphrase' in text or 'secret' in text or 'token' in text or 'credential' in text
+            or 'api' in text or 'private' in text or 'access' in text | replace("'access'", '') %}
+            {% do found.extend(dbt_artifacts.node_secrets(node, variables)) %}
+        {% endif %}
+    {% endfor %}
+    {% do return(found) %}
+{% endmacro %}
+
+
 {% macro node_secrets(node, variables) %}
     {% set pattern = dbt_artifacts.secret_name_pattern() %}
     {% set settings = [node['config'], node['unrendered_config'], node['meta'], node['source_meta'], node['external']] %}
@@ -68,5 +82,6 @@
     {% for option, value in modules.re.findall('\\s(--[\\w-]+)[= ](?!-)(\\S+)', args['invocation_command'] or '') %}
         {% do named.append({option: value}) %}
     {% endfor %}
-    {% do return(settings['secrets'] + dbt_artifacts.secrets_under_keys(named | select | list)) %}
+    {% set may_hold_secret = dbt_artifacts.is_secret_name(named) %}
+    {% do return(settings['secrets'] + (dbt_artifacts.secrets_under_keys(named) if may_hold_secret else [])) %}
 {% endmacro %}

@@ -31,7 +31,8 @@ select
     properties,
     {{ dbt_artifacts.expression('json_document', 'all_results') }} as all_results
 from copies
-where copy_number = 1
+-- Postgres plans for far too few rows when this is written with `=`.
+where copy_number <= 1
 
 {% else %}
 {{ dbt_artifacts.empty_model() }}

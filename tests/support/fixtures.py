@@ -1,6 +1,7 @@
 """Fixtures for a suite's conftest.py to import.
 
 DBT_ARTIFACTS_TEST_ENGINES lists the engines to test on. A test marked `engines(…)` runs only on those it names.
+A test that needs no engine runs with DuckDB's.
 """
 
 import os
@@ -19,7 +20,7 @@ def pytest_collection_modifyitems(items):
     def applies(item):
         marker = item.get_closest_marker("engines")
         name = getattr(item, "callspec", None) and item.callspec.params.get("engine")
-        return not marker or not name or name in marker.args
+        return not marker or name in marker.args if name else "duckdb" in ENGINES
 
     items[:] = filter(applies, items)
 

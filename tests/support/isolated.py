@@ -3,9 +3,11 @@
 import importlib.util
 import multiprocessing
 import os
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 from tests.engines import NAMES
@@ -54,6 +56,12 @@ def run_dbt(folder, arguments):
         sys.stdout.flush()
         output.seek(0)
         return status, output.read()
+
+
+def run_dbt_command(folder, arguments, env):
+    command = [Path(sys.executable).with_name("dbt"), *arguments]
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8", check=False)
+    return done.returncode, done.stdout + done.stderr
 
 
 def run_sql(target, statements):

@@ -6,6 +6,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
+from importlib.metadata import version
 from pathlib import Path
 
 import yaml
@@ -13,6 +14,7 @@ import yaml
 from tests.engines.engine import REPOSITORY
 from tests.support import isolated
 
+DBT_VERSION = tuple(int(part) for part in version("dbt-core").split(".")[:2])
 HOOK = "{{ dbt_artifacts.upload_results(results) }}"
 
 
@@ -42,6 +44,11 @@ class Run:
         """The first line of each statement that names a log table."""
         statements = re.findall(r" On master: (?:/\*.*?\*/)?\s*(.*?)(?=\n\S*\d\d:\d\d:\d\d\.\d+ \[)", self.log, re.S)
         return [sql.splitlines()[0] for sql in statements if "dbt_artifacts_log__" in sql]
+
+
+def from_json(value):
+    """A JSON or array column, which each engine returns in a form of its own."""
+    return json.loads(value) if isinstance(value, str) else value
 
 
 def new_schema():
@@ -99,15 +106,21 @@ class Project:
         self.targets[name] = {**self.engine.target(schema, self.data_folder), **overrides}
         self.write({"profiles.yml": {self.settings["profile"]: {"target": "dev", "outputs": self.targets}}})
 
-    def dbt(self, *arguments, env=None, status=0, workspace=""):
-        """Runs dbt and checks its exit status. Runs that overlap each need a `workspace` for their files."""
+    def dbt(self, *arguments, env=None, status=0, workspace="", new_interpreter=False):
+        """Runs dbt and checks its exit status.
+
+        Runs that overlap each need a `workspace` for their files. PYTHON* variables need a `new_interpreter`.
+        """
         target, logs = self.folder / f"target{workspace}", self.folder / f"logs{workspace}"
         artifacts = [target / "run_results.json", target / "sources.json"]
         before = {file: file.stat().st_mtime_ns for file in artifacts if file.exists()}
         (logs / "dbt.log").unlink(missing_ok=True)
         paths = {"DBT_TARGET_PATH": target.name, "DBT_LOG_PATH": str(logs), "DBT_PROFILES_DIR": str(self.folder)}
         environment = isolated.environment(self.engine.env, paths, env or {})
-        actual, output = isolated.call(isolated.run_dbt, environment, self.folder, list(arguments))
+        if new_interpreter:
+            actual, output = isolated.run_dbt_command(self.folder, arguments, environment)
+        else:
+            actual, output = isolated.call(isolated.run_dbt, environment, self.folder, list(arguments))
         assert status is None or actual == status, output
 
         written = [file for file in artifacts if file.exists() and file.stat().st_mtime_ns != before.get(file)]

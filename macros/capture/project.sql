@@ -1,0 +1,51 @@
+{#
+    The description of dbt's `graph` that record_run needs.
+
+    Hashing every node is most of the work of a small run. When the parse hash is known to the log, the graph is
+    stored already, so only the nodes that ran are described. `whole_graph` is there for when it is not.
+#}
+{% macro capture_project(run, parse_inputs, settings) %}
+    {% set secrets = dbt_artifacts.run_secrets(run, settings) %}
+    {% if not parse_inputs %}{% do return(dbt_artifacts.describe_graph(graph, secrets, settings)) %}{% endif %}
+
+    {# Parsing can also depend on the time or on flags, which then shows in a config or a relation's name. #}
+    {% set nodes, texts = [], [] %}
+    {% for section in ['nodes', 'sources', 'exposures'] %}
+        {% do nodes.extend(graph[section].values()) %}
+    {% endfor %}
+    {% for node in nodes %}
+        {% do texts.append(node['unique_id'] ~ node['relation_name'] ~ node['config'] ~ node['raw_code']) %}
+    {% endfor %}
+    {% set secrets = secrets + dbt_artifacts.secrets_in_nodes(nodes, texts, settings['variables']) %}
+    {% do texts.sort() %}
+    {% set known_by = {'parse_hash': local_md5(parse_inputs ~ settings['exclude_all_results'] ~ texts | join)} %}
+
+    {% if run['results'] | length * 2 > nodes | length %}
+        {% do return(dict(dbt_artifacts.describe_graph(graph, secrets, settings), **known_by)) %}
+    {% endif %}
+    {% set ran = {} %}
+    {% for result in run['results'] %}
+        {% for section in graph.values() if result['unique_id'] in section %}
+            {% do ran.update({result['unique_id']: section[result['unique_id']]}) %}
+        {% endfor %}
+    {% endfor %}
+    {% set project = dbt_artifacts.describe_graph({'nodes': ran}, secrets, settings) %}
+    {% do return(dict(project, hash=none, whole_graph=graph, secrets=secrets, **known_by)) %}
+{% endmacro %}
+
+
+{#
+    All that dbt's partial parsing goes by, as text: files, vars, environment variables, target and version.
+    None where dbt does not show it. Call this before env_var(), which adds to dbt's list.
+#}
+{% macro parse_inputs() %}
+    {% set manifest = builtins.ref.manifest %}
+    {% if not manifest or not manifest.files or not manifest.state_check %}{% do return(none) %}{% endif %}
+    {% set state = manifest.state_check %}
+    {% set files = zip(manifest.files, manifest.files.values() | map(attribute='checksum.checksum')) | list %}
+    {% do files.sort() %}
+    {% do return([
+        files, manifest.env_vars | dictsort, state.vars_hash, state.project_env_vars_hash, state.profile_hash,
+        state.project_hashes | dictsort, builtins.ref.config.vars.to_dict(),
+    ] ~ '') %}
+{% endmacro %}

@@ -1,0 +1,63 @@
+import pytest
+
+pytestmark = pytest.mark.engines("duckdb")
+
+AIRFLOW = {
+    "AIRFLOW_CTX_DAG_ID": "daily",
+    "AIRFLOW_CTX_DAG_RUN_ID": "manual__1",
+    "AIRFLOW_CTX_TASK_ID": "a.run",
+    "AIRFLOW_CTX_TRY_NUMBER": "2",
+}
+GITHUB = {
+    "GITHUB_RUN_ID": "7",
+    "GITHUB_WORKFLOW": "Nightly",
+    "GITHUB_SERVER_URL": "https://example.com",
+    "GITHUB_REPOSITORY": "acme/shop",
+    "GITHUB_RUN_ATTEMPT": "1",
+    "GITHUB_SHA": "abc",
+}
+FROM_AIRFLOW = {
+    "job_run_id": "airflow:daily:manual__1",
+    "orchestrator": "airflow",
+    "task_id": "a.run",
+    "is_retry": True,
+}
+CASES = {
+    "airflow": (AIRFLOW, FROM_AIRFLOW),
+    "airflow in a pod": ({f"DBT_ENV_CUSTOM_ENV_{name}": value for name, value in AIRFLOW.items()}, FROM_AIRFLOW),
+    "github": (
+        GITHUB,
+        {
+            "job_run_id": "github_actions:7",
+            "job_url": "https://example.com/acme/shop/actions/runs/7",
+            "git_sha": "abc",
+            "attempt": 1,
+        },
+    ),
+    "gitlab": (
+        {"CI_PIPELINE_ID": "9", "CI_JOB_NAME": "build"},
+        {"job_run_id": "gitlab:9", "task_id": "build", "job_url": None},
+    ),
+    "custom": (
+        {"DBT_ENV_CUSTOM_ENV_JOB_RUN_ID": "cron-1", "DBT_ENV_CUSTOM_ENV_JOB_ATTEMPT": "first"},
+        {"job_run_id": "cron-1", "orchestrator": "custom", "attempt": None},
+    ),
+    "custom wins": (
+        {**GITHUB, "DBT_ENV_CUSTOM_ENV_JOB_RUN_ID": "cron-2"},
+        {"job_run_id": "cron-2", "job_name": "Nightly"},
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def project(make_project):
+    project = make_project({"models/a.sql": "select 1 as id"})
+    project.build_marts("fct_dbt__invocations")
+    return project
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_orchestrators_context_is_recorded(project, case):
+    env, expected = CASES[case]
+    (row,) = project.rows("fct_dbt__invocations", project.dbt("run", "-s", "a", env=env))
+    assert {column: row[column] for column in expected} == expected

@@ -20,3 +20,12 @@
 {% macro status_list(statuses) %}
     {% do return("('" ~ statuses | join("', '") ~ "')") %}
 {% endmacro %}
+
+
+{#
+    A project and target as text that is never null; a node's id after it makes the node's key. Joins use that one key,
+    since Postgres expects a join on several computed columns to give one row, and then plans nested loops.
+#}
+{% macro scope_key(relation) %}
+    {% do return("coalesce({0}.project_name, '') || '|' || coalesce({0}.target_name, '') || '|'".format(relation)) %}
+{% endmacro %}

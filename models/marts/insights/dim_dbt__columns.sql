@@ -8,8 +8,9 @@ with nodes as (
 
 declared as (
     select
-        nodes.project_key,
-        nodes.target_key,
+        nodes.project_name,
+        nodes.target_name,
+        nodes.node_key,
         nodes.node_id,
         nodes.resource_type,
         nodes.name,
@@ -25,19 +26,17 @@ declared as (
 -- A test names its column as SQL does: in any case, and perhaps in quotes.
 tests as (
     select
-        project_key,
-        target_key,
-        {{ dbt_artifacts.field('properties', 'tested_node_id') }} as tested_node_id,
+        scope_key || {{ dbt_artifacts.field('properties', 'tested_node_id') }} as tested_key,
         lower(replace(replace({{ dbt_artifacts.field('properties', 'column_name') }}, '"', ''), '`', '')) as column_key,
         count(*) as test_count
     from nodes
     where resource_type = 'test'
-    group by 1, 2, 3, 4
+    group by 1, 2
 )
 
 select
-    nullif(declared.project_key, '') as project_name,
-    nullif(declared.target_key, '') as target_name,
+    declared.project_name,
+    declared.target_name,
     declared.node_id,
     declared.resource_type,
     declared.name,
@@ -50,9 +49,7 @@ select
 from declared
 left join tests
     on
-        declared.project_key = tests.project_key
-        and declared.target_key = tests.target_key
-        and declared.node_id = tests.tested_node_id
+        declared.node_key = tests.tested_key
         and lower(replace(replace(declared.column_name, '"', ''), '`', '')) = tests.column_key
 
 {% else %}

@@ -7,8 +7,9 @@ with nodes as (
 
 edges as (
     select distinct
-        nodes.project_key,
-        nodes.target_key,
+        nodes.project_name,
+        nodes.target_name,
+        nodes.scope_key,
         nodes.node_id,
         nodes.resource_type,
         nodes.name,
@@ -18,8 +19,8 @@ edges as (
 )
 
 select
-    nullif(edges.project_key, '') as project_name,
-    nullif(edges.target_key, '') as target_name,
+    edges.project_name,
+    edges.target_name,
     edges.parent_node_id,
     parents.resource_type as parent_resource_type,
     parents.name as parent_name,
@@ -27,8 +28,7 @@ select
     edges.resource_type as child_resource_type,
     edges.name as child_name
 from edges
-left join nodes as parents
-    on edges.project_key = parents.project_key and edges.target_key = parents.target_key and edges.parent_node_id = parents.node_id
+left join nodes as parents on edges.scope_key || edges.parent_node_id = parents.node_key
 where {{ dbt_artifacts.is_not_ours('edges.parent_node_id') }}
 
 {% else %}

@@ -33,7 +33,7 @@ sides as (
 
 -- The versions that came (1) or went (-1).
 moves as (
-    select upload_id, version_hash, min(side) as side
+    select upload_id, version_hash, min(side) as direction
     from sides
     group by upload_id, version_hash
     having min(side) = max(side)
@@ -65,8 +65,8 @@ replacements as (
         moves.upload_id,
         versions.node_id,
         versions.resource_type,
-        max(case when moves.side = 1 then moves.version_hash end) as new_hash,
-        max(case when moves.side = -1 then moves.version_hash end) as old_hash
+        max(case when moves.direction = 1 then moves.version_hash end) as new_hash,
+        max(case when moves.direction = -1 then moves.version_hash end) as old_hash
     from moves
     inner join versions on moves.version_hash = versions.version_hash
     group by moves.upload_id, versions.node_id, versions.resource_type
@@ -95,7 +95,7 @@ comparisons as (
     left join versions as earlier on replacements.old_hash = earlier.version_hash
 ),
 
-changes as (
+node_changes as (
     select
         switches.project_name,
         switches.target_name,
@@ -138,7 +138,7 @@ select
     owner_name,
     checksum,
     new_hash as version_hash
-from changes
+from node_changes
 
 {% else %}
 {{ dbt_artifacts.empty_model() }}

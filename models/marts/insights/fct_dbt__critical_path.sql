@@ -28,7 +28,7 @@ steps as (
         {{ dbt_artifacts.field(step, 'seconds', 'float') }} as seconds
     from chains
     {{ dbt_artifacts.expression('join_elements', 'chains.detail', 'critical_path', 'elements') }}
-    where chains.slowness = 1
+    where chains.slowness <= 1
 )
 
 select

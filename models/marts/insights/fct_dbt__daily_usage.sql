@@ -20,8 +20,8 @@ with owners as (
 days as (
     select
         {{ dbt_artifacts.expression('utc_date', 'results.run_started_at') }} as usage_date,
-        nullif(results.project_key, '') as project_name,
-        nullif(results.target_key, '') as target_name,
+        results.project_name,
+        results.target_name,
         results.node_id,
         results.resource_type,
         owners.owner_name,

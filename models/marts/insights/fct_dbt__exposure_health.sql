@@ -11,10 +11,8 @@ with nodes as (
 -- The writer lists each exposure's ancestors. Migrated graphs have only its parents.
 ancestors as (
     select distinct
-        nodes.project_key,
-        nodes.target_key,
-        nodes.node_id as exposure_id,
-        {{ dbt_artifacts.expression('element_text', 'elements') }} as node_id
+        nodes.node_key as exposure_key,
+        nodes.scope_key || {{ dbt_artifacts.expression('element_text', 'elements') }} as node_key
     from nodes
     {{ dbt_artifacts.expression('join_elements', 'nodes.properties', 'depends_on_nodes', 'elements') }}
     where nodes.resource_type in ('exposure', 'exposure_upstream')
@@ -22,35 +20,29 @@ ancestors as (
 
 builds as (
     select
-        project_key,
-        target_key,
-        node_id,
+        node_key,
         max(case when outcome in ('success', 'warn') then coalesce(query_completed_at, run_started_at) end) as updated_at,
         max(case when outcome in ('success', 'warn', 'idle') then run_started_at end) as succeeded_at,
         max(case when outcome = 'error' then run_started_at end) as failed_at,
         max(case when outcome = 'skipped' then run_started_at end) as skipped_at
     from {{ results }}
     where resource_type in ('model', 'seed', 'snapshot') and not is_trial
-    group by project_key, target_key, node_id
+    group by node_key
 ),
 
 checks as (
     select
-        project_key,
-        target_key,
-        node_id,
+        node_key,
         status,
         detail,
-        row_number() over (partition by project_key, target_key, node_id order by run_started_at desc) as recency
+        row_number() over (partition by node_key order by run_started_at desc) as recency
     from {{ results }}
     where resource_type = 'source' and outcome <> 'skipped'
 ),
 
 states as (
     select
-        project_key,
-        target_key,
-        node_id,
+        node_key,
         updated_at,
         case
             when failed_at >= coalesce(succeeded_at, failed_at) then 'failed'
@@ -60,21 +52,17 @@ states as (
     from builds
     union all
     select
-        project_key,
-        target_key,
-        node_id,
+        node_key,
         {{ dbt_artifacts.field('detail', 'max_loaded_at', 'timestamp') }},
         case when status = 'runtime error' then 'failed' when status in ('warn', 'error') then 'stale' else 'healthy' end
     from checks
-    where recency = 1
+    where recency <= 1
 ),
 
 upstream as (
     select
-        ancestors.project_key,
-        ancestors.target_key,
-        ancestors.exposure_id,
-        ancestors.node_id,
+        ancestors.exposure_key,
+        nodes.node_id,
         states.updated_at,
         case
             {% if stale_after_hours is not none %}
@@ -88,22 +76,16 @@ upstream as (
             when states.health is not null then states.health
             when nodes.resource_type <> 'source' then 'unknown'
         end as health,
-        min(states.updated_at) over (
-            partition by ancestors.project_key, ancestors.target_key, ancestors.exposure_id
-        ) as oldest_updated_at
+        min(states.updated_at) over (partition by ancestors.exposure_key) as oldest_updated_at
     from ancestors
-    inner join nodes
-        on ancestors.project_key = nodes.project_key and ancestors.target_key = nodes.target_key and ancestors.node_id = nodes.node_id
-    left join states
-        on ancestors.project_key = states.project_key and ancestors.target_key = states.target_key and ancestors.node_id = states.node_id
+    inner join nodes on ancestors.node_key = nodes.node_key
+    left join states on ancestors.node_key = states.node_key
     where nodes.resource_type in ('model', 'seed', 'snapshot', 'source') and coalesce(nodes.materialization, '') <> 'ephemeral'
 ),
 
 summaries as (
     select
-        project_key,
-        target_key,
-        exposure_id,
+        exposure_key,
         count(*) as upstream_count,
         count(case when health = 'healthy' then 1 end) as healthy_count,
         count(case when health = 'failed' then 1 end) as failed_count,
@@ -118,12 +100,12 @@ summaries as (
         min(case when updated_at = oldest_updated_at then node_id end) as oldest_node_id,
         min(updated_at) as oldest_updated_at
     from upstream
-    group by project_key, target_key, exposure_id
+    group by exposure_key
 )
 
 select
-    nullif(nodes.project_key, '') as project_name,
-    nullif(nodes.target_key, '') as target_name,
+    nodes.project_name,
+    nodes.target_name,
     nodes.node_id,
     nodes.name,
     {{ dbt_artifacts.field('nodes.properties', 'type') }} as type,
@@ -144,8 +126,7 @@ select
     summaries.oldest_node_id,
     summaries.oldest_updated_at
 from nodes
-left join summaries
-    on nodes.project_key = summaries.project_key and nodes.target_key = summaries.target_key and nodes.node_id = summaries.exposure_id
+left join summaries on nodes.node_key = summaries.exposure_key
 where nodes.resource_type = 'exposure'
 
 {% else %}

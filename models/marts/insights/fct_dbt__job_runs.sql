@@ -7,7 +7,11 @@ with invocations as (
         *,
         row_number() over (
             partition by job_run_id, project_name, target_name, task_id order by run_started_at desc, upload_id desc
-        ) as recency_in_task
+        ) as recency_in_task,
+        row_number() over (
+            partition by job_run_id, project_name, target_name, task_id, dbt_command, selection, selector
+            order by run_started_at desc, upload_id desc
+        ) as recency_of_command
     from {{ dbt_artifacts.our('invocations') }}
 ),
 
@@ -24,9 +28,9 @@ work_done as (
 
 -- Only a node that had trouble needs its results put in order, and those are few.
 troubled as (
-    select distinct job_run_id, project_key, target_key, node_id
+    select distinct job_run_id, node_key
     from {{ results }}
-    where outcome in ('error', 'warn', 'skipped')
+    where outcome not in ('success', 'idle')
 ),
 
 troubled_results as (
@@ -35,16 +39,11 @@ troubled_results as (
         results.outcome,
         -- Being skipped mends nothing.
         row_number() over (
-            partition by results.job_run_id, results.project_key, results.target_key, results.node_id
+            partition by results.job_run_id, results.node_key
             order by case when results.outcome = 'skipped' then 1 else 0 end, results.run_started_at desc
         ) as recency
     from {{ results }} as results
-    inner join troubled
-        on
-            results.job_run_id = troubled.job_run_id
-            and results.project_key = troubled.project_key
-            and results.target_key = troubled.target_key
-            and results.node_id = troubled.node_id
+    inner join troubled on results.job_run_id = troubled.job_run_id and results.node_key = troubled.node_key
     inner join invocations on results.command_invocation_id = invocations.command_invocation_id
     -- A project hook that succeeds leaves no result, so the task's next invocation supersedes its failure.
     where results.resource_type <> 'operation' or invocations.recency_in_task = 1
@@ -57,7 +56,7 @@ trouble as (
         count(case when outcome = 'warn' then 1 end) as warned_count,
         count(case when outcome = 'skipped' then 1 end) as skipped_count
     from troubled_results
-    where recency = 1
+    where recency <= 1
     group by job_run_id
 ),
 
@@ -74,6 +73,10 @@ jobs as (
         max(coalesce(invocations.run_completed_at, work_done.last_completed_at)) as run_completed_at,
         count(*) as invocation_count,
         count(case when invocations.is_retry then 1 end) as retry_count,
+        -- An invocation that was cut short is an error with no failed node. Only running it again mends that.
+        count(case
+            when invocations.outcome = 'error' and invocations.failed_count = 0 and invocations.recency_of_command = 1 then 1
+        end) as interrupted_count,
         coalesce(sum(work_done.execution_count), 0) as execution_count,
         sum(work_done.total_node_runtime) as total_node_runtime,
         max({{ dbt_artifacts.field('invocations.detail', 'critical_path_seconds', 'float') }}) as critical_path_seconds
@@ -93,7 +96,11 @@ select
     jobs.run_started_at,
     jobs.run_completed_at,
     {{ dbt_artifacts.expression('seconds_between', 'jobs.run_started_at', 'jobs.run_completed_at') }} as elapsed_seconds,
-    case when trouble.failed_count > 0 then 'error' when trouble.warned_count > 0 then 'warn' else 'success' end as outcome,
+    case
+        when trouble.failed_count > 0 or jobs.interrupted_count > 0 then 'error'
+        when trouble.warned_count > 0 then 'warn'
+        else 'success'
+    end as outcome,
     jobs.invocation_count,
     jobs.retry_count,
     cast(jobs.execution_count as bigint) as execution_count,

@@ -4,8 +4,8 @@
 {% set ratio = dbt_artifacts.number_var('regression_ratio', 2) %}
 {% set min_seconds = dbt_artifacts.number_var('regression_min_seconds', 5) %}
 {% set baseline_runs = 10 %}
-{% set series = 'project_key, target_key, node_id, was_full_refresh' %}
-{% set counts = "outcome in ('success', 'warn') and not is_trial and total_node_runtime is not null" %}
+{% set series = 'node_key, was_full_refresh' %}
+{% set counts = "outcome not in ('error', 'skipped', 'idle') and not is_trial and total_node_runtime is not null" %}
 {% set run_date = dbt_artifacts.expression('utc_date', 'run_started_at') %}
 
 -- Sorting all of history is slow. Daily extremes show which days can hold a regression, and only those are sorted.
@@ -18,7 +18,7 @@ with days as (
         max(total_node_runtime) as slowest
     from {{ results }}
     where {{ counts }}
-    group by 1, 2, 3, 4, 5
+    group by 1, 2, 3
 ),
 
 days_in_order as (
@@ -49,7 +49,7 @@ runs as (
     select
         results.*,
         days.runs_so_far - days.run_count + row_number() over (
-            partition by days.project_key, days.target_key, days.node_id, days.was_full_refresh, days.run_date
+            partition by days.node_key, days.was_full_refresh, days.run_date
             order by results.run_started_at, results.command_invocation_id
         ) as run_number,
         days.lowest_baseline,
@@ -57,6 +57,9 @@ runs as (
     from (
         select
             {{ series }},
+            project_name,
+            target_name,
+            node_id,
             resource_type,
             name,
             command_invocation_id,
@@ -72,9 +75,7 @@ runs as (
     ) as results
     inner join days_before_suspects as days
         on
-            results.project_key = days.project_key
-            and results.target_key = days.target_key
-            and results.node_id = days.node_id
+            results.node_key = days.node_key
             and results.was_full_refresh = days.was_full_refresh
             and results.run_date = days.run_date
     where days.runs_until_suspect_day < {{ baseline_runs }}
@@ -111,9 +112,7 @@ pairs as (
     from suspects
     inner join runs as earlier
         on
-            suspects.project_key = earlier.project_key
-            and suspects.target_key = earlier.target_key
-            and suspects.node_id = earlier.node_id
+            suspects.node_key = earlier.node_key
             and suspects.was_full_refresh = earlier.was_full_refresh
             and suspects.earlier_number = earlier.run_number
 ),
@@ -125,7 +124,7 @@ baselines as (
             over (partition by command_invocation_id, node_id) as baseline_seconds,
         count(case when sql_use_number = 1 then 1 end) over (partition by command_invocation_id, node_id) as sql_count
     from pairs
-    where baseline_run_count >= {{ dbt_artifacts.number_var('regression_min_runs', 5) }}
+    where baseline_run_count >= {{ [dbt_artifacts.number_var('regression_min_runs', 5), baseline_runs] | min }}
 ),
 
 -- Causes are sought against the last run of usual speed, so that a slowdown keeps its cause while it lasts.
@@ -150,8 +149,8 @@ versions as (
 select
     regressions.command_invocation_id,
     regressions.job_run_id,
-    nullif(regressions.project_key, '') as project_name,
-    nullif(regressions.target_key, '') as target_name,
+    regressions.project_name,
+    regressions.target_name,
     regressions.node_id,
     regressions.resource_type,
     regressions.name,
@@ -180,7 +179,7 @@ select
 from regressions
 left join versions as slow on regressions.version_hash = slow.version_hash
 left join versions as usual on regressions.earlier_version_hash = usual.version_hash
-where regressions.recency = 1
+where regressions.recency <= 1
 
 {% else %}
 {{ dbt_artifacts.empty_model() }}

@@ -2,29 +2,28 @@
 
 {% set verdicts %}(
     select * from {{ dbt_artifacts.our('stg_dbt__results') }}
-    where resource_type = 'test' and outcome in ('success', 'warn', 'error') and not is_trial
+    where resource_type = 'test' and outcome not in ('skipped', 'idle') and not is_trial
 ){% endset %}
 {% set age = dbt_artifacts.expression('seconds_between', 'verdicts.run_started_at', 'tests.last_run_at') %}
 {% set is_recent = age ~ ' <= 86400 * ' ~ dbt_artifacts.number_var('reliability_days', 30) %}
 
 with tests as (
     select
-        project_key,
-        target_key,
-        node_id,
+        node_key,
         max(run_started_at) as last_run_at,
         max(case when outcome = 'success' then run_started_at end) as last_passed_at
     from {{ verdicts }} as verdicts
-    group by project_key, target_key, node_id
+    group by node_key
 ),
 
 totals as (
     select
-        tests.project_key,
-        tests.target_key,
-        tests.node_id,
+        tests.node_key,
         tests.last_run_at,
         tests.last_passed_at,
+        max(verdicts.project_name) as project_name,
+        max(verdicts.target_name) as target_name,
+        max(verdicts.node_id) as node_id,
         max(verdicts.name) as name,
         max(case when verdicts.run_started_at = tests.last_run_at then verdicts.status end) as last_status,
         count(case when {{ is_recent }} then 1 end) as run_count,
@@ -33,99 +32,80 @@ totals as (
             when tests.last_passed_at is null or verdicts.run_started_at > tests.last_passed_at then verdicts.run_started_at
         end) as failing_since
     from {{ verdicts }} as verdicts
-    inner join tests
-        on verdicts.project_key = tests.project_key and verdicts.target_key = tests.target_key and verdicts.node_id = tests.node_id
+    inner join tests on verdicts.node_key = tests.node_key
     where {{ is_recent }} or verdicts.outcome <> 'success'
-    group by tests.project_key, tests.target_key, tests.node_id, tests.last_run_at, tests.last_passed_at
+    group by tests.node_key, tests.last_run_at, tests.last_passed_at
 ),
 
 -- Only a test that both passed and failed needs its results put in order.
 mixed_results as (
     select
-        tests.project_key,
-        tests.target_key,
-        tests.node_id,
+        tests.node_key,
         verdicts.run_started_at,
-        verdicts.compiled_sql_hash,
         case when verdicts.outcome = 'success' then 1 else 0 end as passed
     from {{ verdicts }} as verdicts
-    inner join totals as tests
-        on verdicts.project_key = tests.project_key and verdicts.target_key = tests.target_key and verdicts.node_id = tests.node_id
+    inner join totals as tests on verdicts.node_key = tests.node_key
     where tests.pass_count > 0 and tests.pass_count < tests.run_count and {{ is_recent }}
 ),
 
 neighbours as (
     select
         *,
-        lag(passed) over (partition by project_key, target_key, node_id order by run_started_at) as passed_before,
-        lag(run_started_at) over (partition by project_key, target_key, node_id order by run_started_at) as previous_run_at,
-        lag(compiled_sql_hash) over (partition by project_key, target_key, node_id order by run_started_at) as previous_sql_hash,
-        count(*) over (partition by project_key, target_key, node_id, compiled_sql_hash) as sql_use_count
+        lag(passed) over (partition by node_key order by run_started_at) as passed_before,
+        lag(run_started_at) over (partition by node_key order by run_started_at) as previous_run_at
     from mixed_results
 ),
 
 history as (
     select
-        coalesce(project_name, '') as project_key,
-        coalesce(target_name, '') as target_key,
-        node_id,
+        {{ dbt_artifacts.scope_key('versions') }} || node_id as node_key,
         change_type,
         valid_from,
         valid_to,
         code_changed or config_changed as is_edit
-    from {{ dbt_artifacts.our('dim_dbt__node_history') }}
+    from {{ dbt_artifacts.our('dim_dbt__node_history') }} as versions
 ),
 
 -- When each test, or a node that it reads, was edited.
 edits as (
-    select project_key, target_key, node_id, valid_from
+    select node_key, valid_from
     from history
     where is_edit
     union all
-    select history.project_key, history.target_key, edges.child_node_id, history.valid_from
+    select {{ dbt_artifacts.scope_key('edges') }} || edges.child_node_id, history.valid_from
     from history
     inner join {{ dbt_artifacts.our('dim_dbt__lineage') }} as edges
-        on
-            history.project_key = coalesce(edges.project_name, '')
-            and history.target_key = coalesce(edges.target_name, '')
-            and history.node_id = edges.parent_node_id
+        on history.node_key = {{ dbt_artifacts.scope_key('edges') }} || edges.parent_node_id
     where history.is_edit
 ),
 
 flips as (
     select
-        neighbours.project_key,
-        neighbours.target_key,
-        neighbours.node_id,
+        neighbours.node_key,
         neighbours.passed,
         max(case
             when edits.valid_from > neighbours.previous_run_at and edits.valid_from <= neighbours.run_started_at then 1
-            -- SQL that differs at every run explains nothing.
-            when neighbours.compiled_sql_hash <> neighbours.previous_sql_hash and neighbours.sql_use_count > 1 then 1
             else 0
         end) as explained
     from neighbours
-    left join edits
-        on neighbours.project_key = edits.project_key and neighbours.target_key = edits.target_key and neighbours.node_id = edits.node_id
+    left join edits on neighbours.node_key = edits.node_key
     where neighbours.passed <> neighbours.passed_before
-    group by neighbours.project_key, neighbours.target_key, neighbours.node_id, neighbours.passed, neighbours.run_started_at
+    group by neighbours.node_key, neighbours.passed, neighbours.run_started_at
 ),
 
 flip_counts as (
     select
-        project_key,
-        target_key,
-        node_id,
+        node_key,
         count(*) as flip_count,
         count(case when explained = 0 then 1 end) as unexplained_flip_count,
         count(distinct case when explained = 0 then passed end) as direction_count
     from flips
-    group by project_key, target_key, node_id
+    group by node_key
 )
 
 select
-    nullif(totals.project_key, '') as project_name,
-    nullif(totals.target_key, '') as target_name,
+    totals.project_name,
+    totals.target_name,
     totals.node_id,
     totals.name,
     {{ dbt_artifacts.field('nodes.properties', 'tested_node_id') }} as tested_node_id,
@@ -145,13 +125,10 @@ select
     totals.last_passed_at,
     totals.failing_since
 from totals
-left join flip_counts
-    on totals.project_key = flip_counts.project_key and totals.target_key = flip_counts.target_key and totals.node_id = flip_counts.node_id
-left join {{ dbt_artifacts.our('stg_dbt__current_nodes') }} as nodes
-    on totals.project_key = nodes.project_key and totals.target_key = nodes.target_key and totals.node_id = nodes.node_id
-left join (select * from history where change_type = 'removed' and valid_to is null) as removals
-    on totals.project_key = removals.project_key and totals.target_key = removals.target_key and totals.node_id = removals.node_id
-where removals.node_id is null
+left join flip_counts on totals.node_key = flip_counts.node_key
+left join {{ dbt_artifacts.our('stg_dbt__current_nodes') }} as nodes on totals.node_key = nodes.node_key
+left join (select * from history where change_type = 'removed' and valid_to is null) as removals on totals.node_key = removals.node_key
+where removals.node_key is null
 
 {% else %}
 {{ dbt_artifacts.empty_model() }}

@@ -25,7 +25,7 @@ models:
       - name: elapsed_seconds
         description: Seconds from start to end, with the waits between invocations.
       - name: outcome
-        description: By each node's latest result, `error` if any failed, else `warn` if any warned, else `success`.
+        description: By each node's latest result, `error` if any failed or an invocation was cut short, else `warn` if any warned, else `success`.
       - name: invocation_count
         description: How many invocations the job run has.
       - name: retry_count

@@ -4,12 +4,17 @@ models:
   - name: stg_dbt__current_nodes
     description: The members of the latest graph of each project and target, without this package's models.
     columns:
-      - &project_key
-        name: project_key
-        description: The root project's name, or empty text if unknown, so that it can be joined on.
-      - &target_key
-        name: target_key
-        description: The target's name, or empty text if unknown, so that it can be joined on.
+      - &project_name
+        name: project_name
+        description: The root project's name.
+      - &target_name
+        name: target_name
+        description: The name of the target, such as `prod`.
+      - name: scope_key
+        description: The project and target as one text, which begins each `node_key`.
+      - &node_key
+        name: node_key
+        description: The project, target and node as one text, to join on.
       - &node_id
         name: node_id
         description: The node's unique id, such as `model.shop.orders`.
@@ -26,8 +31,9 @@ models:
   - name: stg_dbt__results
     description: One row per execution, without this package's models, with its status reduced to an outcome.
     columns:
-      - *project_key
-      - *target_key
+      - *project_name
+      - *target_name
+      - *node_key
       - *node_id
       - name: resource_type
         description: The kind of node, such as `model`, `test` or `source`.

@@ -1,8 +1,10 @@
 {% if dbt_artifacts.can_build() %}
 
 select
-    coalesce(graphs.project_name, '') as project_key,
-    coalesce(graphs.target_name, '') as target_key,
+    graphs.project_name,
+    graphs.target_name,
+    {{ dbt_artifacts.scope_key('graphs') }} as scope_key,
+    {{ dbt_artifacts.scope_key('graphs') }} || versions.node_id as node_key,
     versions.node_id,
     versions.resource_type,
     versions.name,

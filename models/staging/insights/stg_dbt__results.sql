@@ -1,8 +1,9 @@
 {% if dbt_artifacts.can_build() %}
 
 select
-    coalesce(project_name, '') as project_key,
-    coalesce(target_name, '') as target_key,
+    project_name,
+    target_name,
+    {{ dbt_artifacts.scope_key('executions') }} || node_id as node_key,
     node_id,
     resource_type,
     name,
@@ -27,7 +28,7 @@ select
     compiled_sql_hash,
     version_hash,
     detail
-from {{ dbt_artifacts.our('src_dbt__executions') }}
+from {{ dbt_artifacts.our('src_dbt__executions') }} as executions
 where {{ dbt_artifacts.is_not_ours() }}
 
 {% else %}

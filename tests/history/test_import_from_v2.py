@@ -41,6 +41,9 @@ def switched(make_project, engine):
 
 def comparable(column, value):
     kind = KIND_OF.get(column)
+    # fakesnow sends a view's null time as the epoch.
+    if value == datetime(1970, 1, 1):
+        return None
     if kind in ("json", "array"):
         value = parsed(value)
         return value[0] if column == "freshness" and isinstance(value, list) else value

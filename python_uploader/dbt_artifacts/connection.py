@@ -117,6 +117,9 @@ class Connection:
         self._context = generate_runtime_macro_context(
             ours["upload_results"], self._adapter.config, self._manifest, PACKAGE_NAME
         )
+        if self.is_standalone:
+            # Macros look for old tables in the target's database, and that is not the attached file.
+            self._context["target"]["database"] = self._manifest.nodes[f"model.{PACKAGE_NAME}.invocations"].database
         self._macros = Macros({name: macro.macro_sql for name, macro in ours.items()}, self._context)
         self._is_connected = False
 
@@ -129,6 +132,9 @@ class Connection:
                 self._adapter.clear_transaction()
                 self._is_connected = True
             yield
+            # Some adapters begin a transaction just to list relations, and would roll back all that follows.
+            if self._adapter.connections.get_thread_connection().transaction_open:
+                self._adapter.connections.commit()
         except DbtError:
             raise
         except Exception as error:

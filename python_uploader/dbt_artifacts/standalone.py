@@ -14,7 +14,7 @@ NAME = "dbt_artifacts_standalone"
 # A view that names its database stops working when the file is renamed, or attached under another name.
 PORTABLE_VIEWS = """
 {% macro duckdb__create_view_as(relation, sql) %}
-    create view {{ relation }} as ({{ sql | replace(adapter.quote(target.database) ~ '.', '') }}
+    create view {{ relation }} as ({{ sql | replace(adapter.quote(relation.database) ~ '.', '') }}
     );
 {% endmacro %}
 """
@@ -33,14 +33,20 @@ def write_project(folder: Path, database: Path, *, read_only: bool) -> None:
         # Attached under a fixed name, since DuckDB and dbt derive different ones from a file such as `a.b.duckdb`.
         "path": ":memory:",
         "attach": [{"path": _attach_path(database), "alias": NAME, "type": "duckdb", "read_only": read_only}],
-        "database": NAME,
         "schema": "main",
         "threads": 1,
         "config_options": {"autoinstall_known_extensions": False},
     }
     files = {
         "profiles.yml": {NAME: {"target": NAME, "outputs": {NAME: output}}},
-        "dbt_project.yml": {"name": NAME, "profile": NAME, "flags": {"send_anonymous_usage_stats": False}},
+        "packages.yml": {"packages": [{"local": f"dbt_packages/{PACKAGE_NAME}"}]},
+        "dbt_project.yml": {
+            "name": NAME,
+            "profile": NAME,
+            "flags": {"send_anonymous_usage_stats": False},
+            # dbt-duckdb 1.8 does not let a profile name an attached database.
+            "models": {PACKAGE_NAME: {"+database": NAME}},
+        },
     }
     for name, content in files.items():
         (folder / name).write_text(yaml.safe_dump(content), encoding="utf-8")

@@ -10,6 +10,14 @@ import pytest
 from tests.support import isolated
 from tests.uploader.support import copy_run, upload
 
+# As dbt-duckdb 1.8 does. Unless the command commits it, nothing is stored.
+BEGINS_A_TRANSACTION = """
+{% macro duckdb__list_relations_without_caching(schema_relation) %}
+    {% call statement('begin', auto_begin=true) %}select 1{% endcall %}
+    {{ return(dbt.duckdb__list_relations_without_caching(schema_relation)) }}
+{% endmacro %}
+"""
+
 
 @pytest.mark.engines("postgres")
 def test_an_interrupted_run_is_recorded_as_failed(make_project):
@@ -44,7 +52,7 @@ def test_an_upload_killed_half_way_is_finished_by_the_next(make_project, saved_b
     def edit(manifest):
         manifest["nodes"]["model.shop.orders"]["description"] = "Edited"
 
-    project = make_project()
+    project = make_project({"macros/list_relations.sql": BEGINS_A_TRANSACTION})
     for name, manifest in [("a", None), ("b", edit), ("c", edit)]:
         copy_run(saved_build, tmp_path / name, name, manifest=manifest)
     with pytest.raises(BrokenProcessPool):

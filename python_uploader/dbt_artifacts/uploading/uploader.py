@@ -17,6 +17,8 @@ from dbt_artifacts.uploading.names import Namer, Names
 from dbt_artifacts.uploading.plan import Invocation, Plan, make_plan
 from dbt_artifacts.uploading.summary import Summary, Uploaded
 
+RUNS_PER_GARBAGE_COLLECTION = 20
+
 
 class Uploader:
     def __init__(self, warehouse: Warehouse, given: Names, summary: Summary, progress: Progress) -> None:
@@ -70,7 +72,9 @@ class Uploader:
                 connection.build_marts()
 
     def _upload_new(self, invocations: list[Invocation], namer: Namer, log: Log | None) -> None:
-        for invocation in self._progress.track(invocations, description="Uploading runs"):
+        for number, invocation in enumerate(self._progress.track(invocations, description="Uploading runs"), 1):
+            if number % RUNS_PER_GARBAGE_COLLECTION == 0:
+                gc.collect()
             try:
                 self._upload_one(invocation, namer, log)
             except BadFile as problem:

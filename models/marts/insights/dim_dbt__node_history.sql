@@ -85,7 +85,8 @@ comparisons as (
         coalesce(later.config_hash <> earlier.config_hash or later.materialization <> earlier.materialization, false) as config_changed,
         later.config_hash is not null and earlier.config_hash is not null
         and coalesce(later.columns_hash, '') <> coalesce(earlier.columns_hash, '') as columns_changed,
-        coalesce(later.docs_hash <> earlier.docs_hash, false) as docs_changed,
+        later.config_hash is not null and earlier.config_hash is not null
+        and coalesce(later.docs_hash, '') <> coalesce(earlier.docs_hash, '') as docs_changed,
         later.config_hash is not null and earlier.config_hash is not null
         and later.parents <> earlier.parents as dependencies_changed,
         later.config_hash is not null and earlier.config_hash is not null

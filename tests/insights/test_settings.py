@@ -1,0 +1,63 @@
+"""The vars that tune the marts. These tests rebuild views of the shared project, and then put them back."""
+
+import json
+import re
+
+import pytest
+
+from tests.engines.engine import REPOSITORY
+
+SETTINGS = {
+    "regression_ratio": 50,
+    "regression_min_seconds": "0.5",
+    "regression_min_runs": 9,
+    "regression_rows_ratio": 60,
+    "reliability_days": 90,
+    "flaky_min_flips": 4,
+    "stale_after_hours": 24,
+    "price_per_hour": 3,
+    "price_per_tib": " 6.25 ",
+    "price_per_slot_hour": "4e-2",
+}
+TUNED = [
+    "fct_dbt__runtime_regressions",
+    "fct_dbt__test_reliability",
+    "fct_dbt__exposure_health",
+    "fct_dbt__daily_usage",
+]
+
+
+def build(project, settings, **options):
+    variables = {f"dbt_artifacts_{name}": value for name, value in settings.items()}
+    return project.dbt("run", "--select", *TUNED, "--vars", json.dumps(variables), **options)
+
+
+def test_every_var_is_documented_and_tested():
+    models = "".join(path.read_text() for path in (REPOSITORY / "models/marts/insights").glob("*.sql"))
+    used = set(re.findall(r"(?:number_var\(|\[)'((?<=\(')\w+|price_\w+)'", models))
+    documented = set(re.findall(r"\| `dbt_artifacts_(\w+)`", (REPOSITORY / "docs/insights.md").read_text()))
+    assert used == documented == set(SETTINGS)
+
+
+def test_vars_change_the_answers(project):
+    build(project, SETTINGS)
+    try:
+        regressions, tests, exposures, usage = project.execute(*(f"select * from @{mart}" for mart in TUNED))
+    finally:
+        build(project, {})
+
+    causes = {row["name"]: row["likely_cause"] for row in regressions}
+    assert {row["command_invocation_id"] for row in regressions} == {"night_9"}
+    assert (causes["jitter"], causes["grown"]) == ("unknown", "unknown")
+    assert [row["name"] for row in tests if row["is_flaky"]] == ["flaky"]
+    assert [row["run_count"] for row in tests if row["name"] == "mended"] == [11]
+    assert [(row["health"], row["stale_count"]) for row in exposures if row["name"] == "fine"] == [("stale", 3)]
+    assert [row["cost"] for row in usage if row["name"] == "billed"] == pytest.approx([1.5 + 6.25 + 0.08] * 10)
+    assert [row["cost"] for row in usage if row["name"] == "refreshed" and row["total_node_runtime"] == 60] == [0.05]
+
+
+@pytest.mark.engines("duckdb")
+def test_a_var_that_is_no_number_is_refused_by_name(project):
+    wrong = {"regression_ratio": "2 or true", "flaky_min_flips": True, "stale_after_hours": -1, "price_per_tib": "6,25"}
+    output = build(project, wrong, status=1).output
+    assert set(re.findall(r"The var dbt_artifacts_(\w+) must be a number", output)) == set(wrong)

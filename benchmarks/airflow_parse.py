@@ -6,13 +6,14 @@ Each sample is a new process that has imported Airflow, as in Airflow's DAG proc
 import argparse
 import json
 import os
-import random
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from benchmarks import synthetic
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 
@@ -45,24 +46,17 @@ with DAG("large", schedule="@daily", default_args={"retries": 1}) as dag:
 
 
 def write_project(folder: Path, models: int, env: dict[str, str]) -> None:
-    choose = random.Random(0)
-    tested = [
-        {"name": f"m{n}", "columns": [{"name": "id", "data_tests": ["unique", "not_null"]}]} for n in range(models)
-    ]
     files = {
         "project/dbt_project.yml": "name: large\nprofile: large",
         "project/profiles.yml": "large: {target: dev, outputs: {dev: {type: duckdb}}}",
-        "project/models/schema.yml": json.dumps({"models": tested}),
         "config/base/airflow.yml": "dag: {dag_id: large, schedule_interval: '@daily'}\ndefault_args: {retries: 1}",
         "config/base/dbt.yml": "target: dev\nproject_dir_path: project\nprofile_dir_path: project",
         "config/base/execution_env.yml": "type: bash",
     }
-    for n in range(models):
-        parents = [f"select id from {{{{ ref('m{parent}') }}}}" for parent in choose.sample(range(n), min(n, 2))]
-        files[f"project/models/m{n}.sql"] = " union ".join(parents) or "select 1 as id"
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
+    synthetic.write_project(folder / "project", models)
     package = folder / "project" / "dbt_packages" / "dbt_artifacts"
     for name in ("macros", "models"):
         shutil.copytree(REPOSITORY / name, package / name)

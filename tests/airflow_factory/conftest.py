@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import shutil
 import tempfile
@@ -80,3 +81,12 @@ def cluster(server, monkeypatch):
     connection = {"conn_type": "kubernetes", "extra": {"kube_config": json.dumps(kube_config)}}
     monkeypatch.setenv("AIRFLOW_CONN_KUBERNETES_DEFAULT", json.dumps(connection))
     return server
+
+
+@pytest.fixture
+def caplog(caplog):
+    """Airflow replaces the root logger's handlers whenever it first sets up logging."""
+    logger = logging.getLogger("dbt_artifacts_airflow")
+    logger.addHandler(caplog.handler)
+    yield caplog
+    logger.removeHandler(caplog.handler)

@@ -5,6 +5,7 @@ import pytest
 from dbt_artifacts_airflow import ConfigError, DbtAirflowFactory
 
 K8S = {"prod/execution_env": "type: k8s\nimage: {repository: dbt, tag: 1}"}
+NO_ARTIFACTS = {"prod/bash": "dbt_cmd_global_flags: [--no-write-json]"}
 AIRBYTE = {"base/ingestion": "enable: true"}
 SYNCS = "airbyte_connection_id: a\ntasks: "
 SLACK = "failure_handlers: [{type: slack, connection_id: s, %s}]"
@@ -56,6 +57,7 @@ SLACK = "failure_handlers: [{type: slack, connection_id: s, %s}]"
         ({}, "prod/cosmos", "render_config: {test_behavior: last}", "`render_config.test_behavior`", "after_all"),
         ({}, "prod/cosmos", "render_config: {select: tag:none}", "`render_config.select`", "matches nothing"),
         ({}, "prod/cosmos", "dbt_artifacts: {uplaod: true}", "`dbt_artifacts.uplaod`", "`upload`"),
+        (NO_ARTIFACTS, "prod/cosmos", "dbt_artifacts: {upload: true}", "`dbt_artifacts.upload`", "--no-write-json"),
         ({}, "prod/datahub", "datahub_env_vars: [A]", "`datahub_env_vars`", "mapping"),
         ({}, "prod/comsos", "load_mode: dbt_manifest", "unknown file", "cosmos.yml"),
         (K8S, "base/k8s", "envs:\n  - {name: A, value: b}", "`envs`", "mapping, not a list"),
@@ -85,6 +87,11 @@ def test_an_error_names_the_file_the_key_and_the_fix(folder, others, file, text,
 def test_an_unknown_environment(folder):
     with pytest.raises(ConfigError, match=r"config: unknown environment `prdo`\. Did you mean `prod`"):
         folder.dag("prdo")
+
+
+def test_an_unknown_name_in_file_names(folder):
+    with pytest.raises(ConfigError, match="Did you mean `airflow`"):
+        folder.dag(file_names={"airflow.yml": "hourly.yml"})
 
 
 def test_a_wrong_dag_path(tmp_path):

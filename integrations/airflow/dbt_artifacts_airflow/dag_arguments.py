@@ -23,6 +23,11 @@ _DAG_TYPES = {
     "params": dict[str, Any],
     **dict.fromkeys(_GONE_IN_AIRFLOW_3, str),
 }
+# Each task is given these outright, so a default would be lost.
+_OVERRIDDEN_DEFAULTS = (
+    *("env", "envs", "env_vars", "vars", "callback", "install_deps", "invocation_mode", "partial_parse"),
+    *("dbt_executable_path", "dbt_cmd_flags", "dbt_cmd_global_flags", "emit_datasets", "project_dir", "select"),
+)
 _PRESETS_BEYOND_CRON = ("@once", "@continuous", "@quarterly")
 
 
@@ -56,7 +61,7 @@ def _schedule(text: str, setting: Setting) -> str | timedelta:
 
 def _default_args(config: Configuration) -> dict[str, Any]:
     setting = config.folder.read("airflow")["default_args"]
-    for key in ("env", "envs", "env_vars", "vars", "dbt_cmd_flags", "dbt_cmd_global_flags", "callback"):
+    for key in _OVERRIDDEN_DEFAULTS:
         if setting[key].value:
             raise setting[key].error("would not reach dbt from here. Move it to `operator_args` in cosmos.yml.")
     args = arguments(setting, BaseOperator, operator_class(config), types={"email": OneOrMany})

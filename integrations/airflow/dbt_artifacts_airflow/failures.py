@@ -54,8 +54,8 @@ def _in_log_file(project_dir: Path, context: Any) -> list[Failure]:
     """dbt writes no results when it cannot parse the project or connect."""
     file = project_dir / "logs" / "dbt.log"
     text = file.read_text(encoding="utf-8", errors="replace") if file.exists() else ""
-    error = _ERROR_IN_LOG_FILE.search(_COLOUR.sub("", text))
-    return [Failure(_node_of(context), error[1])] if error else []
+    errors = _ERROR_IN_LOG_FILE.findall(_COLOUR.sub("", text))
+    return [Failure(_node_of(context), "".join(errors))] if errors else []
 
 
 def _in_exception(exception: Any) -> str:

@@ -27,6 +27,9 @@ def pass_run_context(context: Any, operator: Any) -> None:
     }
     variables = {f"DBT_ENV_CUSTOM_ENV_AIRFLOW_CTX_{name}": value for name, value in values.items() if value}
     operator.env = {**(operator.env or {}), **variables}
+    # dbt reads them once in a process, and `airflow dags test` with `dbt_runner` runs every task in the same one.
+    if dbt_events := sys.modules.get("dbt_common.events.functions"):
+        dbt_events.reset_metadata_vars()
 
 
 def upload_artifacts(project_dir: str, context: Any, **_: Any) -> None:
@@ -49,6 +52,9 @@ def upload_artifacts(project_dir: str, context: Any, **_: Any) -> None:
 def _run_uploader(target_dir: Path, context: Any) -> subprocess.CompletedProcess[str]:
     operator = context["task"]
     profile = operator.profile_config
+    # With `invocation_mode: dbt_runner`, dbt ran in this process and still has its DuckDB file locked.
+    if duckdb_adapter := sys.modules.get("dbt.adapters.duckdb.connections"):
+        duckdb_adapter.DuckDBConnectionManager.close_all_connections()
     with profile.ensure_profile() as (profiles_file, secrets):
         command = [*_uploader(operator.dbt_executable_path), "upload", str(target_dir)]
         command += ["--project-dir", str(target_dir.parent), "--profiles-dir", str(profiles_file.parent)]

@@ -93,7 +93,7 @@ def _dbt_command(config: Configuration, executable: str | None) -> list[str] | N
 def _run_on_worker(
     config: Configuration, args: dict[str, Any], overrides: dict[str, Any], command: list[str] | None
 ) -> None:
-    # Inside Airflow's process, dbt would ignore a script and keep a DuckDB file locked.
+    # Inside Airflow's process, dbt would ignore a script, and could not be stopped with the task.
     mode = overrides.setdefault("invocation_mode", InvocationMode.SUBPROCESS)
     if command and mode != InvocationMode.SUBPROCESS:
         raise config.folder.read("cosmos")["execution_config"]["invocation_mode"].error(
@@ -113,6 +113,10 @@ def _run_on_worker(
     own = args.get("callback", [])
     args["callback"] = [failures.remember_failures] if config.airflow.failure_handlers else []
     if config.cosmos.dbt_artifacts.upload:
+        if "--no-write-json" in [*args["dbt_cmd_global_flags"], *args.get("dbt_cmd_flags", [])]:
+            raise config.folder.read("cosmos")["dbt_artifacts"]["upload"].error(
+                "needs dbt's artifacts. Remove --no-write-json from dbt's flags."
+            )
         args["callback"].append(history.upload_artifacts)
     args["callback"] += own if isinstance(own, list) else [own]
 

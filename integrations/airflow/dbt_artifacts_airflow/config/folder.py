@@ -24,6 +24,8 @@ class ConfigFolder:
     def __init__(self, dag_path: str | Path, environment: str, file_names: dict[str, str] | None = None) -> None:
         self.dag_path = Path(dag_path).absolute()
         self._stems = {name: Path(file).stem for name, file in (file_names or {}).items()}
+        for name in self._stems.keys() - KNOWN_FILES:
+            raise ConfigError(f"`file_names`: unknown file `{name}`. {suggest(name, KNOWN_FILES)}")
         self._settings: dict[str, Setting] = {}
         root = self.dag_path / "config"
         if not root.is_dir():

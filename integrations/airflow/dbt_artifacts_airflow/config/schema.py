@@ -32,7 +32,7 @@ class FailureHandler(Section):
     @field_validator("message_template")
     @classmethod
     def _uses_known_fields(cls, template: str) -> str:
-        advice = f"Use {', '.join('{' + name + '}' for name in NOTICE_FIELDS)}, and double any other brace"
+        advice = f"Use {', '.join('{' + name + '}' for name in NOTICE_FIELDS)}"
         try:
             fields = [field for _, field, _, _ in Formatter().parse(template) if field is not None]
             if unknown := [field for field in fields if field not in NOTICE_FIELDS]:

@@ -19,6 +19,8 @@
 
     {% set store = {'dialect': dialect, 'tables': tables, 'relations': relations, 'created': missing} %}
     {% if missing %}{% do dbt_artifacts.create_log_tables(store, missing) %}{% endif %}
+    {# An operation may go on to write with run_query, which commits nothing while a transaction is open. #}
+    {% if flags.WHICH == 'run-operation' %}{% do dbt_artifacts.send_statement('select 1', dialect) %}{% endif %}
     {% do return(store) %}
 {% endmacro %}
 
@@ -41,7 +43,6 @@
     {% endfor %}
 
     {% do dialect['create_tables'](definitions) %}
-    {% for definition in definitions %}{% do adapter.cache_added(definition['relation']) %}{% endfor %}
 {% endmacro %}
 
 

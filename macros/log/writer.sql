@@ -80,10 +80,9 @@
 
 
 {% macro send_statement(sql, dialect) %}
+    {% if not dialect['can_abridge_log'] %}{% do return(run_query(sql)) %}{% endif %}
     {# Writing megabytes of SQL to dbt's debug log takes longer than running it. #}
-    {% if dialect['can_abridge_log'] and sql | length > 20000 %}
-        {% do adapter.add_query(sql, auto_begin=false, abridge_sql_log=true) %}
-    {% else %}
-        {% do run_query(sql) %}
-    {% endif %}
+    {% set sent = adapter.add_query(sql, auto_begin=false, abridge_sql_log=true) %}
+    {# Listing a schema that dbt has not cached opens a transaction, which dbt would roll back. #}
+    {% if sent and sent[0].transaction_open %}{% do adapter.commit() %}{% endif %}
 {% endmacro %}

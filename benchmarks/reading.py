@@ -25,7 +25,8 @@ def copy_rows(project: Project, table: str, changes: dict[str, str], joins: str 
     values = [{**EARLIER, **changes}.get(row["column_name"], f"template.{row['column_name']}") for row in described]
     latest = f"select * from @{table} where run_started_at = (select max(run_started_at) from @{table})"
     project.execute(
-        f"insert into @{table} select {', '.join(values)} from {HOURS}, ({latest}) as template {joins} order by hour desc",
+        f"insert into @{table} select {', '.join(values)} from {HOURS}, ({latest}) as template {joins} "
+        "order by hour desc",
         f"vacuum analyze @{table}",
     )
 
@@ -53,11 +54,12 @@ def time_query(project: Project, sql: str) -> tuple[float, int]:
 
 def compare_reading(ours: Project, peer: Project, model: str) -> None:
     grow(ours, peer)
+    node_id = f"model.synthetic.{model}"
     queries = {
         "dim_dbt__current_models": "select * from @dim_dbt__current_models where package_name = 'synthetic'",
-        "one model's runs, by id": f"select * from @fct_dbt__model_executions where node_id = 'model.synthetic.{model}'",
+        "one model's runs, by id": f"select * from @fct_dbt__model_executions where node_id = '{node_id}'",
         "one model's runs, by name": f"select * from @fct_dbt__model_executions where name = '{model}'",
-        "one model's definitions": f"select * from @dim_dbt__models where node_id = 'model.synthetic.{model}'",
+        "one model's definitions": f"select * from @dim_dbt__models where node_id = '{node_id}'",
     }
     for label, sql in queries.items():
         pairs = [(time_query(ours, sql), time_query(peer, sql)) for _ in range(5)]

@@ -67,7 +67,9 @@ def test_a_change_stores_one_definition_and_undoing_it_none(project):
 def test_a_change_that_no_file_shows_is_stored_too(project):
     project.write({"models/c.sql": "{{ config(alias='c' ~ invocation_id[:8]) }} select 1 as id"})
     project.dbt("run", "-s", "a")
-    assert cost(project, "--no-partial-parse")[1]["node_versions"] == 1
+    _, added = cost(project, "--no-partial-parse")
+    project.write({"models/c.sql": FILES["models/c.sql"]})
+    assert added["node_versions"] == 1
 
 
 def test_a_description_from_the_environment_is_a_change(project):

@@ -129,6 +129,19 @@ def test_half_an_upload_shows_nowhere_and_the_artifacts_complete_it(used):
     assert [len(project.rows(mart, run)) for mart in MARTS[:2]] == [1, 1]
 
 
+def test_a_run_with_no_relation_cache_is_committed(used):
+    run = used.project.dbt("run", "-s", "a", "--no-populate-cache")
+    assert run.id in invocation_ids(used.project)
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_a_run_whose_log_is_in_an_uncached_schema_is_committed(make_project):
+    project = make_project(USERS_NAMES, settings={"models": {"dbt_artifacts": {"+schema": "log"}}})
+    runs = [project.dbt("run", "-s", "a", "--cache-selected-only") for _ in range(2)]
+    stored = project.query(f"select command_invocation_id from {project.schema}_log.dbt_artifacts_log__invocations")
+    assert {row["command_invocation_id"] for row in stored} == {run.id for run in runs}
+
+
 def test_a_hook_that_is_listed_twice_counts_once(used):
     used.project.configure({"on-run-end": [HOOK, HOOK]})
     run = used.project.dbt("run", "-s", "a")
@@ -160,8 +173,9 @@ def test_a_failed_start_hook_is_recorded(used):
 def test_six_first_runs_at_once_are_each_recorded_once(make_project):
     # Each run waits just before our hook until all six are there.
     meet = (
-        "select pg_advisory_lock_shared(7); do $$ begin for i in 1..1200 loop exit when (select count(*) from pg_locks "
-        "where locktype = 'advisory' and objid = 7) = 6; perform pg_sleep(0.05); end loop; perform pg_sleep(0.2); end $$"
+        "select pg_advisory_lock_shared(7); do $$ begin for i in 1..1200 loop exit when (select count(*) "
+        "from pg_locks where locktype = 'advisory' and objid = 7) = 6; perform pg_sleep(0.05); end loop; "
+        "perform pg_sleep(0.2); end $$"
     )
     settings = {"on-run-end": [meet, HOOK], "models": {"dbt_artifacts": {"+schema": "log"}}}
     project = make_project({f"models/m{number}.sql": "select 1 as id" for number in range(6)}, settings=settings)

@@ -1,8 +1,10 @@
 import json
+import re
 from datetime import datetime
 
 import pytest
 
+from tests.engines.engine import REPOSITORY
 from tests.package.agreement import assert_marts_agree
 from tests.package.shop import CLOUD
 from tests.support.project import from_json, parse_time
@@ -165,3 +167,11 @@ def test_current_models_have_their_latest_successes(shop):
     ]:
         assert seven[f"{kind}_total_runtime"] == pytest.approx(run.results["model.shop.seven"]["execution_time"])
     assert current["model.shop.broken"]["last_run_completed_at"] is None
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_the_documented_queries_find_rows(shop):
+    page = (REPOSITORY / "docs" / "marts.md").read_text(encoding="utf-8")
+    queries = [re.sub(r"\b(?=(fct|dim)_dbt__)", "@", sql) for sql in re.findall(r"```sql\n(.*?)```", page, re.S)]
+    assert queries
+    assert all(shop.project.execute(*queries))

@@ -28,7 +28,11 @@ models:
     description: "Loaded with {{ env_var('API_TOKEN') }} into a {{ env_var('SHORT_TOKEN') }}"
     config:
       post_hook: "select '{{ env_var('AWS_SECRET_KEY') }} {{ env_var('HOOK_VALUE') }}'"
-      meta: {note: "{{ env_var('API_TOKEN') }}", apiKey: leak-config-14, owner: finance, pin: "{{ env_var('DIGITS_TOKEN') }}"}
+      meta:
+        note: "{{ env_var('API_TOKEN') }}"
+        apiKey: leak-config-14
+        owner: finance
+        pin: "{{ env_var('DIGITS_TOKEN') }}"
 seeds:
   - name: logins
     config: {column_types: {token: integer}}
@@ -41,7 +45,7 @@ def leaky(make_project):
         {
             "models/hooked.sql": "select 1 as id",
             "models/raises.sql": RAISES,
-            "models/compiled.sql": "select '{{ var('api_token', '') }}' as text, 'in the {{ 'compiled' }} text' as mark",
+            "models/compiled.sql": "select '{{ var('api_token', '') }}' as text, 'in the {{ 'compiled' }} text' as b",
             "models/properties.yml": PROPERTIES,
             "seeds/logins.csv": "token\n1\n",
         },
@@ -95,6 +99,6 @@ def test_compiled_sql_is_stored_only_on_request_and_masked(leaky):
     variables = "{api_token: leak-vars-10, dbt_artifacts_store_compiled_sql: true}"
     run = leaky.project.dbt("run", "-s", "compiled", f"--vars={variables}", env=ENV)
     (row,) = leaky.project.rows("fct_dbt__executions", run)
-    assert row["compiled_sql"] == "select '*****' as text, 'in the compiled text' as mark"
+    assert row["compiled_sql"] == "select '*****' as text, 'in the compiled text' as b"
     (invocation,) = leaky.project.rows("fct_dbt__invocations", run)
     assert "leak" not in invocation["invocation_command"]

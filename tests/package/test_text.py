@@ -11,8 +11,9 @@ from tests.package.agreement import assert_marts_agree
 from tests.support.project import DBT_VERSION, from_json
 
 LOOKS_LIKE_SQL = [
-    "$$", "costs US$", "bob's", "''", "\\", "\\'", "ends in \\", 'say "hi"', "${env:HOME}", "$${HOME}", "\\u0024{", "%s",
-    "%(name)s", "?", ":name", "-- no", "/* open", "; drop table x;", "😀", "a\nb\r\n\tc", "None", "null", "{0}", "`", "\u2028",
+    "$$", "costs US$", "bob's", "''", "\\", "\\'", "ends in \\", 'say "hi"', "${env:HOME}", "$${HOME}",
+    "\\u0024{", "%s", "%(name)s", "?", ":name", "-- no", "/* open", "; drop table x;", "😀",
+    "a\nb\r\n\tc", "None", "null", "{0}", "`", "\u2028",
 ]  # fmt: skip
 ODD_YAML = """
 models:

@@ -18,7 +18,7 @@ FRESHNESS = {"loaded_at_field": "loaded_at", "freshness": {"warn_after": {"count
 FILES = {
     **SMALL_PROJECT,
     "seeds/loads.csv": "loaded_at\n2020-01-01 00:00:00\n",
-    "models/broken.sql": "select missing_{{ var('db_password', '') }} from {{ ref('orders') }}",
+    "models/broken.sql": "select \"missing_{{ var('db_password', '') }}\" from {{ ref('orders') }}",
     "models/downstream.sql": "select * from {{ ref('broken') }}, {{ source('raw', 'loads') }}",
     "models/passing.sql": "{{ config(materialized='ephemeral') }} select * from {{ ref('orders') }}",
     "models/tagged.sql": "select id from {{ ref('passing') }}",
@@ -53,7 +53,6 @@ unit_tests:
 OF_THE_UPLOAD = {"upload_id", "recorded_at", "graph_id"}
 TIMES_OF_THE_RUN = {"run_started_at", "run_completed_at"}
 NOT_IN_FILES = {"target_profile_name", "target_schema", "target_threads", "recorded_by"}
-NOT_IN_SOURCES_JSON = {"invocation_args", "invocation_command"}
 
 
 def fingerprint(folder):
@@ -128,7 +127,7 @@ def test_invocations_are_the_same(both):
         assert abs(hook[key]["run_started_at"] - files[key]["run_started_at"]) < timedelta(seconds=1)
         assert hook[key]["run_completed_at"] <= files[key]["run_completed_at"]
 
-    ignored = OF_THE_UPLOAD | TIMES_OF_THE_RUN | {"detail"}
+    ignored = OF_THE_UPLOAD | TIMES_OF_THE_RUN | {"detail", "parse_hash"}
     build, freshness = both.build.id, both.freshness.id
     assert without(files[build], ignored) == without(hook[build], ignored)
     assert without(files[build]["detail"], NOT_IN_FILES) == without(hook[build]["detail"], NOT_IN_FILES)

@@ -31,6 +31,10 @@
         'seconds_between': '(timestamp_diff({1}, {0}, microsecond) / 1000000)',
         'utc_date': 'date({0})',
         'utc_now': 'current_timestamp()',
+        'to_json': "cast(json_query(to_json_string(struct({0} as item)), '$.item') as string)",
+        'join_sorted': "string_agg({0}, ',' order by {0})",
+        'drop_zone': '{0}',
+        'create_scratch': 'create table {0} as',
     }) %}
 {% endmacro %}
 

@@ -2,6 +2,8 @@
     {% do return(dict(
         dbt_artifacts.spark__dialect(),
         adapter='databricks',
+        create_scratch='create table {0} using delta as',
+        delete_needs=[],
         create_tables=dbt_artifacts.databricks_create_tables,
         can_abridge_log=false
     )) %}

@@ -28,5 +28,9 @@
         'seconds_between': '((epoch_us({1}) - epoch_us({0})) / 1e6)',
         'utc_date': 'cast({0} as date)',
         'utc_now': 'make_timestamp(epoch_us(current_timestamp))',
+        'to_json': 'cast(to_json({0}) as varchar)',
+        'join_sorted': "string_agg({0}, ',' order by {0})",
+        'drop_zone': "({0} at time zone 'utc')",
+        'create_scratch': 'create table {0} as',
     }) %}
 {% endmacro %}

@@ -28,6 +28,10 @@
         'seconds_between': 'cast(extract(epoch from {1} - {0}) as double precision)',
         'utc_date': 'cast({0} as date)',
         'utc_now': "(current_timestamp at time zone 'utc')",
+        'to_json': 'cast(to_jsonb({0}) as text)',
+        'join_sorted': "string_agg({0}, ',' order by {0})",
+        'drop_zone': "({0} at time zone 'utc')",
+        'create_scratch': 'create unlogged table {0} as',
     }) %}
 {% endmacro %}
 

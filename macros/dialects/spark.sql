@@ -32,6 +32,11 @@
         'seconds_between': '((unix_micros({1}) - unix_micros({0})) / 1e6)',
         'utc_date': 'date_from_unix_date(cast(floor(unix_seconds({0}) / 86400) as int))',
         'utc_now': 'current_timestamp()',
+        'to_json': "regexp_extract(to_json(array({0})), '(?s)^.(.*).$', 1)",
+        'join_sorted': "array_join(sort_array(collect_list({0})), ',')",
+        'drop_zone': '{0}',
+        'create_scratch': 'create table {0} using parquet as',
+        'delete_needs': ['is_delta', 'is_iceberg', 'is_hudi'],
     }) %}
 {% endmacro %}
 

@@ -10,7 +10,7 @@
         ) %}
     {% endif %}
     {% do dbt_artifacts.require_log() %}
-    {% set dialect = dict(dbt_artifacts.dialect(), **dbt_artifacts.history_keys()) %}
+    {% set dialect = dbt_artifacts.dialect() %}
     {% set tables, undeletable = {}, [] %}
     {% for name in dbt_artifacts.log_tables() %}
         {% set wanted = dbt_artifacts.log_relation(name) %}

@@ -78,11 +78,10 @@
     {% set rows = [] %}
     {% for id, errors in page | groupby('command_invocation_id') %}
         {% set masks = dbt_artifacts.build_masks(job['secrets'].get(id, []) + job['secrets'].get(none, [])) %}
-        {% for error in errors %}
-            {% set message = dbt_artifacts.plain_text(error['message'], masks) %}
-            {% if message != error['message'] %}
-                {% do rows.append({'command_invocation_id': id, 'node_id': error['node_id'], 'message': message}) %}
-            {% endif %}
+        {% for error in errors if masks['values'] | select('in', error['message']) | list %}
+            {% do rows.append({
+                'command_invocation_id': id, 'node_id': error['node_id'], 'message': dbt_artifacts.plain_text(error['message'], masks),
+            }) %}
         {% endfor %}
     {% endfor %}
     {% do dbt_artifacts.insert_scratch_rows(job, 'masked', 'executions', rows) %}

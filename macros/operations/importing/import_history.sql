@@ -9,7 +9,7 @@
     {% set store = dbt_artifacts.open_log() %}
     {% set now = dbt_artifacts.utc_now() %}
     {% set job = {
-        'store': store, 'dialect': dict(store['dialect'], **dbt_artifacts.history_keys()), 'is_v0': is_v0,
+        'store': store, 'dialect': store['dialect'], 'is_v0': is_v0,
         'tables': tables, 'now': now, 'stamp': modules.re.sub('\\D', '', now),
         'settings': dbt_artifacts.capture_settings(), 'secrets': {}, 'scratch': {},
     } %}

@@ -1,6 +1,6 @@
 {# For `dbt-artifacts migrate`: each of version 0's raw tables that exists, as a query with JSON as text. #}
 {% macro v0_raw_tables(database, schema) %}
-    {% set dialect = dict(dbt_artifacts.dialect(), **dbt_artifacts.history_keys()) %}
+    {% set dialect = dbt_artifacts.dialect() %}
     {% set places = [
         [database or target.database, schema or target.schema],
         [var('dbt_artifacts_database', database or target.database), var('dbt_artifacts_schema', 'dbt_artifacts')],

@@ -151,7 +151,7 @@ def _run_results(header: Json, rows: list[Json]) -> str:
 
 def _manifest(rows: list[Json]) -> str:
     metadata = {"dbt_schema_version": "/dbt/manifest/v1.json", "invocation_id": rows[0]["command_invocation_id"]}
-    sections: Json = {"nodes": {}, "sources": {}, "exposures": {}}
+    sections: dict[str, Json] = {"nodes": {}, "sources": {}, "exposures": {}}
     for row in rows:
         section = sections.get(f"{str(row['node_id']).split('.')[0]}s", sections["nodes"])
         section[str(row["node_id"])] = row["node_json"]

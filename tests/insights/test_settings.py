@@ -39,6 +39,7 @@ def test_every_var_is_documented_and_tested():
     assert used == documented == set(SETTINGS)
 
 
+@pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery")
 def test_vars_change_the_answers(project):
     build(project, SETTINGS)
     try:

@@ -1,0 +1,26 @@
+const NUMBER = new Intl.NumberFormat("en-US");
+const DAY = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
+
+const whole = (number) => (number === null ? "" : NUMBER.format(number));
+
+const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+function duration(seconds) {
+  if (seconds === null) return "";
+  if (seconds < 59.95) return `${seconds.toFixed(seconds < 1 ? 2 : 1)} s`;
+  const minutes = Math.floor(Math.round(seconds) / 60);
+  if (minutes < 60) return `${minutes} min ${Math.round(seconds) % 60} s`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+const roundDuration = (seconds) => (seconds < 60 ? `${+seconds.toFixed(3)} s` : duration(seconds).replace(/ 0 \w+$/, ""));
+
+const shortTime = (time) => `${DAY.format(new Date(time))} ${new Date(time).toISOString().slice(11, 16)}`;
+
+const fullTime = (time) => `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+const JOB_OUTCOMES = { success: "Succeeded", warn: "Warnings", error: "Failed" };
+const JOB_VERDICTS = { success: "succeeded", warn: "succeeded with warnings", error: "failed" };
+const SEVERITY = { error: 4, warn: 3, skipped: 2, idle: 1, success: 0 };

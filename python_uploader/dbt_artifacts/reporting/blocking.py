@@ -1,0 +1,49 @@
+"""What a failure kept from running."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from dbt_artifacts.reporting.history import JobRun, Row, Scope
+
+
+class Blocking:
+    """Follows the latest graph, since the marts hold the edges of no other."""
+
+    def __init__(self, scope: Scope, job_run: JobRun, final_results: Mapping[str, Row]) -> None:
+        self._scope = scope
+        self._ran = {node_id for node_id, result in final_results.items() if result["outcome"] != "skipped"}
+        # An orchestrator with a task per model leaves no result for the tasks that it holds back.
+        before = job_run.previous.results if job_run.previous else []
+        self._held_back = {*final_results, *(result["node_id"] for result in before)} - self._ran
+
+    def blocked_by(self, node_id: str) -> list[str]:
+        if not self._held_back:
+            return []
+        children, parents = self._scope.children, self._scope.parents.get(node_id, [])
+        if node_id.startswith("test.") and parents:
+            # `dbt build` holds a node back for a test only if it depends on all that the test reads.
+            behind = set.intersection(*(_reach(children, [parent]) - {parent} for parent in parents))
+            starts = [child for parent in _reach(children, parents) - behind for child in children.get(parent, [])]
+            starts = [start for start in starts if start in behind and not start.startswith("test.")]
+        else:
+            # A unit test runs before its model.
+            starts = parents if node_id.startswith("unit_test.") else children.get(node_id, [])
+        reached = _reach(children, starts, lambda candidate: candidate not in self._ran)
+        return sorted(other for other in reached & self._held_back if not other.startswith("exposure."))
+
+    def exposures_behind(self, node_id: str) -> list[str]:
+        is_test = node_id.startswith(("test.", "unit_test."))
+        reached = _reach(self._scope.children, self._scope.parents.get(node_id, []) if is_test else [node_id])
+        return sorted(candidate for candidate in reached if candidate.startswith("exposure."))
+
+
+def _reach(
+    children: Mapping[str, list[str]], starts: Iterable[str], admits: Callable[[str], bool] = lambda _: True
+) -> set[str]:
+    reached = set(filter(admits, starts))
+    waiting = list(reached)
+    while waiting:
+        for child in children.get(waiting.pop(), []):
+            if child not in reached and admits(child):
+                reached.add(child)
+                waiting.append(child)
+    return reached

@@ -42,6 +42,9 @@
     {% endfor %}
 
     {% set node_ids = [slowest.overall[1]] if slowest.overall[1] else [] %}
-    {% for _ in spent if node_ids and chains[node_ids[-1]][2] %}{% do node_ids.append(chains[node_ids[-1]][2]) %}{% endfor %}
+    {% for _ in spent %}
+        {% if not node_ids or not chains[node_ids[-1]][2] %}{% break %}{% endif %}
+        {% do node_ids.append(chains[node_ids[-1]][2]) %}
+    {% endfor %}
     {% do return(node_ids | reverse | list) %}
 {% endmacro %}

@@ -31,20 +31,20 @@
             {% set node = blanks.copy() %}
             {% set depends_on = given['depends_on'] or {} %}
             {% set upstream = depends_on['nodes'] or [] %}
-            {% set upstream = upstream | unique(true) | sort(false, true) if upstream[1:] else upstream %}
+            {% set upstream = upstream | unique(case_sensitive=true) | sort(case_sensitive=true) if upstream[1:] else upstream %}
             {% do node.update(given) %}
             {% do node.update(blanks) %}
             {# `language` is an enum after a full parse, and text after a partial one. #}
             {% do node.update({'depends_on': upstream, 'language': node['language'] ~ ''} if 'language' in node else {'depends_on': upstream}) %}
             {# dbt builds these lists from sets. #}
             {% for key in ['tags', 'sources', 'primary_key'] if key in node and node[key] and node[key][1:] %}
-                {% do node.update({key: node[key] | sort(false, true)}) %}
+                {% do node.update({key: node[key] | sort(case_sensitive=true)}) %}
             {% endfor %}
 
             {% set config = node['config'] or {} %}
             {% if config['tags'] is not string and (config['tags'] or [])[1:] %}
                 {% do node.update({'config': config.copy()}) %}
-                {% do node['config'].update({'tags': config['tags'] | sort(false, true)}) %}
+                {% do node['config'].update({'tags': config['tags'] | sort(case_sensitive=true)}) %}
             {% endif %}
             {% for column in (node['columns'] or {}).values() if column['tags'] %}
                 {% do node.update({'columns': dbt_artifacts.with_sorted_tags(node['columns'])}) %}
@@ -96,10 +96,10 @@
     {% set copies = {} %}
     {% for name, column in columns.items() %}
         {% set copy = column.copy() %}
-        {% if column['tags'] %}{% do copy.update({'tags': column['tags'] | sort(false, true)}) %}{% endif %}
+        {% if column['tags'] %}{% do copy.update({'tags': column['tags'] | sort(case_sensitive=true)}) %}{% endif %}
         {% if (column['config'] or {})['tags'] and column['config']['tags'] is not string %}
             {% do copy.update({'config': column['config'].copy()}) %}
-            {% do copy['config'].update({'tags': column['config']['tags'] | sort(false, true)}) %}
+            {% do copy['config'].update({'tags': column['config']['tags'] | sort(case_sensitive=true)}) %}
         {% endif %}
         {% do copies.update({name: copy}) %}
     {% endfor %}
@@ -112,7 +112,7 @@
     {% set parents = {} %}
     {% for section in ['semantic_models', 'metrics', 'saved_queries'] %}
         {% for node_id, given in (manifest[section] or {}).items() %}
-            {% do parents.update({node_id: ((given['depends_on'] or {})['nodes'] or []) | unique(true) | sort(false, true)}) %}
+            {% do parents.update({node_id: ((given['depends_on'] or {})['nodes'] or []) | unique(case_sensitive=true) | sort(case_sensitive=true)}) %}
         {% endfor %}
     {% endfor %}
     {% do return(parents) %}

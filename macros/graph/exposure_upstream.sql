@@ -6,7 +6,7 @@
     {% set rows = [] %}
     {% for node_id in project['nodes'] if node_id[:9] == 'exposure.' %}
         {% set upstream = dbt_artifacts.with_ancestors(project['parents'][node_id], project['parents']) %}
-        {% for part in upstream | select('in', project['nodes']) | sort(false, true) | batch(1000) %}
+        {% for part in upstream | select('in', project['nodes']) | sort(case_sensitive=true) | batch(1000) %}
             {% do rows.append({
                 'version_hash': local_md5([node_id, part] ~ ''),
                 'node_id': node_id,

@@ -5,7 +5,7 @@
     {# No chain is longer than the graph. #}
     {% for _ in parents | list + [none] %}
         {% set next = [] %}
-        {% for node_id in state.frontier if node_id not in found %}
+        {% for node_id in state.frontier | unique(case_sensitive=true) if node_id not in found %}
             {% do found.update({node_id: true}) %}
             {% if node_id in parents %}{% do next.extend(parents[node_id]) %}{% endif %}
         {% endfor %}

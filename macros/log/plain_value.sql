@@ -1,9 +1,11 @@
 {# Whether a value holds a secret, or anything that JSON or a warehouse has no form for. A repr never raises. #}
 {% macro needs_cleaning(value, masks) %}
     {% set text = [value] ~ '' %}
-    {% for needle in masks['needles'] + ['\\x00', '\\ud'] if needle in text %}
+    {% for needle in masks['needles'] + ['\u0000', '\\x00', '\\ud'] if needle in text %}
         {% do return(true) %}
     {% endfor %}
+    {# dbt 2's tojson takes any value. #}
+    {% if dbt_version[:2] != '1.' %}{% do return(false) %}{% endif %}
     {% set strings = '\'[^\'\\\\]*(?:\\\\.[^\'\\\\]*)*\'|"[^"\\\\]*(?:\\\\.[^"\\\\]*)*"' %}
     {% set skeleton = modules.re.sub(strings, '"', text) | replace('None', '0') | replace('True', '0')
         | replace('False', '0') | replace('":', '') %}
@@ -61,9 +63,6 @@
         {% endif %}
     {% endfor %}
     {# Postgres stores no NUL, and half a surrogate pair is not UTF-8. #}
-    {% set escaped = [state.text] ~ '' %}
-    {% if '\\x00' in escaped or '\\ud' in escaped %}
-        {% do return(modules.re.sub('[\\x00\\ud800-\\udfff]', '\ufffd', fromjson(tojson(state.text)))) %}
-    {% endif %}
-    {% do return(state.text) %}
+    {% set whole_pairs = fromjson(tojson(state.text)) if '\\ud' in [state.text] ~ '' else state.text %}
+    {% do return(modules.re.sub('[^\\x01-\\uD7FF\\uE000-\\U0010FFFF]', '\ufffd', whole_pairs)) %}
 {% endmacro %}

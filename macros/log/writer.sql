@@ -24,6 +24,8 @@
 
     {# The margin is for the comment that dbt adds to a query. #}
     {% set room = dialect['max_statement_bytes'] - head | length - tail | length - 8192 %}
+    {# dbt Core's JSON is ASCII, so its length is its size. In dbt 2's a character can take four bytes. #}
+    {% if dbt_version[:2] != '1.' and modules.re.search('[^ -~\\s]', tojson(rows)) %}{% set room = room // 4 %}{% endif %}
     {% set batch = namespace(rows=[], size=0) %}
     {% for chunk in rows | batch(100) %}
         {% set texts = dbt_artifacts.encode_rows(chunk, kinds, masks, dialect, room) %}
@@ -42,7 +44,7 @@
 {% endmacro %}
 
 
-{# Each row as a JSON array, escaped for a literal and no longer than `room`. The text is ASCII: its length is its size. #}
+{# Each row as a JSON array, escaped for a literal and no longer than `room`. #}
 {% macro encode_rows(rows, kinds, masks, dialect, room) %}
     {% set columns = rows[0] | list %}
     {% set json_positions = [] %}
@@ -60,8 +62,8 @@
         {% do encoded.append(tojson(cells)) %}
     {% endfor %}
 
-    {# JSON has no raw NUL, so it can hold the rows apart while all are escaped at once. #}
-    {% set escaped = dbt_artifacts.escape_text(encoded | join('\x00'), dialect).split('\x00') %}
+    {# JSON has no raw tab, so it can hold the rows apart while all are escaped at once. #}
+    {% set escaped = dbt_artifacts.escape_text(encoded | join('\t'), dialect).split('\t') %}
     {% if escaped | map('length') | max <= room %}{% do return(escaped) %}{% endif %}
     {% do return(dbt_artifacts.cut_rows(encoded, json_positions, dialect, room)) %}
 {% endmacro %}

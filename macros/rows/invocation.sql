@@ -38,7 +38,7 @@
         'dbt_command': args['which'] or none,
         'outcome': 'error' if failed_count or run['is_interrupted'] else 'warn' if 'warn' in statuses else 'success',
         'is_empty': args['empty'] is true,
-        'is_sampled': true if args['sample'] else false,
+        'is_sampled': true if args['sample'] or ' --sample' in (command or '') else false,
         'detail': dict(
             detail | items | selectattr(1),
             full_refresh_flag=args['full_refresh'] is true,
@@ -48,7 +48,7 @@
             failed_count=failed_count,
             is_retry=(job['attempt'] or 1) > 1 or 'retry' in (command or '') and dbt_artifacts.is_retry_command(command),
             critical_path=path,
-            critical_path_seconds=path | sum(attribute='seconds')
+            critical_path_seconds=path | map(attribute='seconds') | sum
         ),
     }) %}
 {% endmacro %}

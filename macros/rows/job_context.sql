@@ -57,8 +57,8 @@
 
 {% macro orchestrated_job(values) %}
     {% set job = {} %}
-    {% for orchestrator in dbt_artifacts.orchestrators() if not job %}
-        {% if dbt_artifacts.fill_template(orchestrator['run'], values) %}
+    {% for orchestrator in dbt_artifacts.orchestrators() %}
+        {% if not job and dbt_artifacts.fill_template(orchestrator['run'], values) %}
             {% for field, template in orchestrator.items() %}
                 {% do job.update({field: dbt_artifacts.fill_template(template, values)}) %}
             {% endfor %}

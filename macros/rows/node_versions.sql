@@ -74,7 +74,7 @@
                 ['source_name', 'loader', 'identifier', 'loaded_at_field', 'freshness'] if resource_type == 'source'
                 else ['type', 'owner', 'maturity', 'description', 'url']
             ) %}
-                {% do properties.update({key: node[key] | default(none)}) %}
+                {% do properties.update({key: node[key] or ('' if key in ['loader', 'description'] else none)}) %}
             {% endfor %}
         {% endif %}
 

@@ -13,20 +13,21 @@ def timing(result, name, edge):
     return parse_time(times[0]) if times else None
 
 
-def assert_marts_agree(project, run):
+def assert_marts_agree(project, run, secret=None):
     stored = project.by_node("fct_dbt__executions", run)
     assert run.results
     assert stored.keys() == run.results.keys()
     for node_id, result in run.results.items():
         response, sql = result["adapter_response"], result.get("compiled_code")
         thread = re.search(r"\d+", result["thread_id"])
+        message = result.get("message")
         rows = response.get("rows_affected")
         expected = {
             "execution_id": hashlib.md5(f"{run.id}-{node_id}".encode()).hexdigest(),
             "resource_type": node_id.split(".")[0],
             "status": result["status"],
-            "message": result["message"],
-            "failures": result["failures"],
+            "message": message.replace(secret, "*****") if secret and message else message,
+            "failures": result.get("failures"),
             "thread_id": thread and thread[0],
             "total_node_runtime": pytest.approx(result["execution_time"], rel=1e-9),
             "compile_started_at": timing(result, "compile", "started_at"),

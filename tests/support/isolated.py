@@ -15,6 +15,9 @@ from tests.engines import NAMES
 # The tests may themselves be running under an orchestrator, which the hook would record.
 INHERITED_PREFIXES = ("GITHUB_", "CI_", "AIRFLOW_CTX_", "DBT_CLOUD_", "DBT_ENV_")
 
+# The dbt 2 program to run in place of dbt Core, which then only serves the tests' own queries.
+DBT_2 = os.environ.get("DBT_ARTIFACTS_TEST_DBT_2")
+
 CONTEXT = multiprocessing.get_context("forkserver")
 ADAPTERS = [f"dbt.adapters.{name}" for name in NAMES]
 CONTEXT.set_forkserver_preload(
@@ -59,7 +62,7 @@ def run_dbt(folder, arguments):
 
 
 def run_dbt_command(folder, arguments, env):
-    command = [Path(sys.executable).with_name("dbt"), *arguments]
+    command = [DBT_2 or Path(sys.executable).with_name("dbt"), *arguments]
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8", check=False)
     return done.returncode, done.stdout + done.stderr
 

@@ -14,7 +14,7 @@ import yaml
 from tests.engines.engine import REPOSITORY
 from tests.support import isolated
 
-DBT_VERSION = tuple(int(part) for part in version("dbt-core").split(".")[:2])
+DBT_VERSION = (2, 0) if isolated.DBT_2 else tuple(int(part) for part in version("dbt-core").split(".")[:2])
 HOOK = "{{ dbt_artifacts.upload_results(results) }}"
 
 
@@ -117,7 +117,7 @@ class Project:
         (logs / "dbt.log").unlink(missing_ok=True)
         paths = {"DBT_TARGET_PATH": target.name, "DBT_LOG_PATH": str(logs), "DBT_PROFILES_DIR": str(self.folder)}
         environment = isolated.environment(self.engine.env, paths, env or {})
-        if new_interpreter:
+        if new_interpreter or isolated.DBT_2:
             actual, output = isolated.run_dbt_command(self.folder, arguments, environment)
         else:
             actual, output = isolated.call(isolated.run_dbt, environment, self.folder, list(arguments))

@@ -74,6 +74,8 @@ and {{ since('created_at') }}
     "star_prefixed": "select {{ dbt_utils.star(ref('base'), prefix='b_') }} from {{ ref('base') }}",
     "no_rule": "select {{ titled('a b') }} as a, {{ halved(3) }} as b, {{ halved(4) }} as c",
     "two_defaults": "select {{ var('row_limit', 3) }} as n",
+    "appends": "{% set all = var('methods') %}{% if execute %}{% do all.append('more') %}{% endif %}"
+    "select {{ all | join(', ') }}",
     "frozen": "select '{{ var('start') | reverse }}' as reversed",
     "queries": "select {{ latest_id() }} as id",
     "asks_columns": "select {{ adapter.get_columns_in_relation(ref('base')) | length }} as n",

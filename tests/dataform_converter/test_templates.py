@@ -80,6 +80,11 @@ def test_a_variable_that_cannot_stay_one_is_reported(awkward):
     assert "today's value of start" in awkward.reasons("frozen")
 
 
+def test_appending_to_a_variable_happens_once(awkward):
+    assert squeezed(awkward.actions["appends"]["query"]) == "select card, cash, more"
+    assert "today's value" in awkward.reasons("appends")
+
+
 def test_a_second_default_does_not_change_the_first_model(awkward):
     assert "limit" not in awkward.actions["branched"]["query"]
     assert squeezed(awkward.actions["two_defaults"]["query"]) == "select 3 as n"

@@ -1,10 +1,13 @@
 """One node's Jinja context, as dbt builds it, with whatever only a real run can know made to fail plainly."""
 
+import copy
 import datetime
 import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from dbt.clients.jinja import GENERIC_TEST_KWARGS_NAME, add_rendered_test_kwargs, get_rendered
@@ -23,6 +26,20 @@ Scope = MutableMapping[str, Any]
 RUN_TIME_NAMES = ("run_started_at", "invocation_id", "results", "schemas", "database_schemas")
 NAMES_A_TABLE = re.compile(r"{{.*\b(?:ref|source|this)\b", re.DOTALL)
 ENVIRONMENT = get_environment()
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A syntax tree that equals any other of the same shape."""
+
+    shape: str
+    root: Any = field(compare=False)
+
+
+@lru_cache(maxsize=4096)
+def _compiled(tree: Tree) -> Any:
+    """Compiling costs more than running, and the same calls recur in loops and from model to model."""
+    return ENVIRONMENT.from_string(tree.root.set_lineno(1).set_environment(ENVIRONMENT))
 
 
 class RunTimeValue:
@@ -66,6 +83,9 @@ class Lookup:
 
     def __call__(self, name: str, *default: Any, **named_default: Any) -> Any:
         value = self.real(name, *default, **named_default)
+        if self.has_var(name):
+            # A template is run more than once, and may append to a list that it gets from here.
+            value = copy.deepcopy(value)
         if self.has_var(name) and self.is_variable(name):
             self._renderer.secrets_read.update(secrets.PLACEHOLDER.findall(str(value)))
             if self._renderer.disguise:
@@ -178,10 +198,11 @@ class Renderer:
     def run(self, statements: Sequence[nodes.Node], scope: Scope) -> str:
         """Run part of a template. What it sets goes into `scope`."""
         with self._failing_plainly():
-            tree: Any = nodes.Template(list(statements), lineno=1).set_lineno(1).set_environment(ENVIRONMENT)
-            if any(name.name == GENERIC_TEST_KWARGS_NAME for name in tree.find_all(nodes.Name)):
+            tree = nodes.Template(list(statements), lineno=1)
+            shape = repr(tree)
+            if GENERIC_TEST_KWARGS_NAME in shape:
                 add_rendered_test_kwargs(self.context, self.node)
-            template: Any = ENVIRONMENT.from_string(tree)
+            template = _compiled(Tree(shape, tree))
             frame = template.new_context(ChainMap(scope, self.context))
             text = "".join(template.root_render_func(frame))
             scope.update(frame.vars)

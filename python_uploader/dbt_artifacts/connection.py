@@ -10,7 +10,7 @@ from contextlib import contextmanager, redirect_stdout
 from datetime import datetime, timezone
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -47,6 +47,7 @@ class Connection:
     def __init__(self, flags: list[str], *, is_standalone: bool) -> None:
         self.is_standalone = is_standalone
         self._flags = [*flags, "--no-write-json", "--no-print", "--log-level=none", "--log-level-file=none"]
+        self._adapter: Any = None
         self._manifest: Any = None
         self._manifest = self._invoke("parse")
         self._attach()
@@ -112,7 +113,7 @@ class Connection:
                 "This dbt project does not have version 3 of the dbt_artifacts package. "
                 "Add it to packages.yml and run `dbt deps`, or use --duckdb FILE."
             )
-        self._adapter: Any = FACTORY.lookup_adapter(self._manifest.metadata.adapter_type)
+        self._adapter = cast(Any, FACTORY.lookup_adapter(self._manifest.metadata.adapter_type))
         self._adapter.set_macro_resolver(self._manifest)
         self._context = generate_runtime_macro_context(
             ours["upload_results"], self._adapter.config, self._manifest, PACKAGE_NAME

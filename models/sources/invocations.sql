@@ -52,11 +52,12 @@ select
     detail
 from {{ dbt_artifacts.log_relation('invocations') }}
 -- An invocation that was uploaded twice counts once.
-where upload_id in (
-    select min(uploads.upload_id)
-    from {{ dbt_artifacts.log_relation('invocations') }} as uploads
-    group by uploads.command_invocation_id
-)
+where
+    upload_id in (
+        select min(uploads.upload_id)
+        from {{ dbt_artifacts.log_relation('invocations') }} as uploads
+        group by uploads.command_invocation_id
+    )
 
 {% else %}
 {{ dbt_artifacts.empty_model() }}

@@ -22,7 +22,8 @@ with models as (
         versions.alias
     from {{ dbt_artifacts.our('stg_dbt__current_graphs') }} as graphs
     inner join {{ dbt_artifacts.our('src_dbt__graph_members') }} as members on graphs.graph_id = members.graph_id
-    inner join {{ dbt_artifacts.our('src_dbt__node_versions') }} as versions on members.version_hash = versions.version_hash
+    inner join {{ dbt_artifacts.our('src_dbt__node_versions') }} as versions
+        on members.version_hash = versions.version_hash
     where versions.resource_type = 'model'
 ),
 
@@ -37,7 +38,8 @@ successes as (
         rows_affected,
         bytes_processed,
         row_number() over (
-            partition by node_id, coalesce(project_name, ''), coalesce(target_name, ''), coalesce(was_full_refresh, false)
+            partition by
+                node_id, coalesce(project_name, ''), coalesce(target_name, ''), coalesce(was_full_refresh, false)
             order by coalesce(query_completed_at, run_started_at) desc
         ) as recency,
         coalesce(query_completed_at, run_started_at) as finished_at

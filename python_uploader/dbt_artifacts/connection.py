@@ -44,10 +44,11 @@ def connect(warehouse: Warehouse, *, read_only: bool = False) -> Iterator["Conne
 class Connection:
     """Every method raises `DbtError`. What a macro logs with `info=true` goes to standard error."""
 
+    _adapter: Any
+
     def __init__(self, flags: list[str], *, is_standalone: bool) -> None:
         self.is_standalone = is_standalone
         self._flags = [*flags, "--no-write-json", "--no-print", "--log-level=none", "--log-level-file=none"]
-        self._adapter: Any = None
         self._manifest: Any = None
         self._manifest = self._invoke("parse")
         self._attach()

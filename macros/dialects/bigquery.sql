@@ -10,7 +10,7 @@
         'create_tables': dbt_artifacts.bigquery_create_tables,
         'has_grants': true,
         'has_inline_bytes': true,
-        'can_abridge_log': false,
+        'has_add_query': false,
         'max_statement_bytes': 1000000,
         'literal_prefix': '',
         'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['\n', '\\n'], ['\r', '\\r']],
@@ -39,11 +39,11 @@
 {% endmacro %}
 
 
-{# A dataset's default partition expiry would delete history, and definitions that are still in use. #}
+{# A century, because a dataset's default partition expiry would delete history and definitions still in use. #}
 {% macro bigquery_create_tables(definitions) %}
     {% do dbt_artifacts.create_tables_if_missing(
         definitions,
         'partition by timestamp_trunc({time}, day) cluster by {lookup}'
-        ~ ' options (partition_expiration_days = null, expiration_timestamp = null)'
+        ~ ' options (partition_expiration_days = 36500)'
     ) %}
 {% endmacro %}

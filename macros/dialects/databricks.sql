@@ -5,7 +5,7 @@
         create_scratch='create table {0} using delta as',
         delete_needs=[],
         create_tables=dbt_artifacts.databricks_create_tables,
-        can_abridge_log=false
+        has_add_query=false
     )) %}
 {% endmacro %}
 

@@ -7,7 +7,7 @@
         },
         'create_tables': dbt_artifacts.postgres_create_tables,
         'has_grants': true,
-        'can_abridge_log': true,
+        'has_add_query': true,
         'max_statement_bytes': 16000000,
         'literal_prefix': 'E',
         'literal_escapes': [['\\', '\\\\'], ["'", "''"]],
@@ -38,7 +38,8 @@
 
 {#
     `if not exists` is not safe against another session here, so losing the race is caught instead.
-    Node ids get a hash index: a test's id can be longer than a B-tree entry may be.
+    Text gets a hash index: a test's name can be longer than a B-tree entry may be.
+    LZ4 compresses several times faster than the default, where the server has it.
 #}
 {% macro postgres_create_tables(definitions) %}
     {% set schema = definitions[0]['relation'].without_identifier().include(database=false) ~ '' %}
@@ -55,7 +56,13 @@
                 create table {{ table['relation'] }} ({{ table['column_list'] }});
                 create index on {{ table['relation'] }} ({{ table['time_column'] }});
                 {% for column in table['lookup_columns'] %}
-                create index on {{ table['relation'] }} {{ 'using hash' if column == 'node_id' }} ({{ column }});
+                create index on {{ table['relation'] }} {{ 'using hash' if table['columns'][column] == 'text' }} ({{ column }});
+                {% endfor %}
+                {% for column, kind in table['columns'].items() if kind == 'document' %}
+                begin
+                    execute {{ dbt_artifacts.text_literal('alter table ' ~ table['relation'] ~ ' alter ' ~ column ~ ' set compression lz4') }};
+                exception when feature_not_supported or syntax_error then null;
+                end;
                 {% endfor %}
                 {% for grant in table['grants'] %}{{ grant }};{% endfor %}
             exception when duplicate_table or duplicate_object or unique_violation then null;

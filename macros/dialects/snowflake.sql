@@ -8,7 +8,7 @@
         },
         'create_tables': dbt_artifacts.snowflake_create_tables,
         'has_grants': true,
-        'can_abridge_log': true,
+        'has_add_query': true,
         'max_statement_bytes': 1000000,
         'literal_prefix': '',
         'literal_escapes': [['\\', '\\\\'], ["'", "''"]],

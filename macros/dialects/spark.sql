@@ -11,7 +11,7 @@
         },
         'create_tables': dbt_artifacts.spark_create_tables,
         'has_grants': true,
-        'can_abridge_log': true,
+        'has_add_query': true,
         'max_statement_bytes': 4000000,
         'literal_prefix': '',
         'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['${', '\\u0024{']],

@@ -33,7 +33,7 @@
         },
         'executions': {
             'time_column': 'run_started_at',
-            'lookup_columns': ['node_id', 'upload_id'],
+            'lookup_columns': ['node_id', 'name', 'upload_id'],
             'columns': {
                 'upload_id': 'id',
                 'command_invocation_id': 'id',

@@ -82,7 +82,7 @@
 
 
 {% macro send_statement(sql, dialect) %}
-    {% if not dialect['can_abridge_log'] %}{% do return(run_query(sql)) %}{% endif %}
+    {% if not dialect['has_add_query'] %}{% do return(run_query(sql)) %}{% endif %}
     {# Writing megabytes of SQL to dbt's debug log takes longer than running it. #}
     {% set sent = adapter.add_query(sql, auto_begin=false, abridge_sql_log=true) %}
     {# Listing a schema that dbt has not cached opens a transaction, which dbt would roll back. #}

@@ -10,6 +10,8 @@
     {% for secret in secrets | reject('none') | map('string') | unique(case_sensitive=true) if secret | length >= 6 %}
         {# Messages quote SQL, JSON and URLs, and dbt indents each of their lines. #}
         {% do forms.extend([secret, secret | replace("'", "''"), secret | replace("'", "\\'"), tojson(secret)[1:-1]]) %}
+        {# A warehouse folds the case of what it takes for a name. #}
+        {% do forms.extend([secret | lower, secret | upper]) %}
         {% if '\\ud' not in [secret] ~ '' %}
             {% do forms.extend([secret | urlencode, secret | urlencode | replace('/', '%2F')]) %}
         {% endif %}

@@ -20,7 +20,8 @@ VARS = "{api_token: leak-vars-10, customer: leak-unlisted-11 -s x, day: monday, 
 RAISES = """
 {% if execute %}{{ exceptions.raise_compiler_error([
     env_var('DB_PASSWORD'), env_var('SIGNING_PRIVATE_KEY'), var('api_token'), var('project_secret'),
-    env_var('AWS_SECRET_KEY') | urlencode, env_var('UNSET_TOKEN', 'leak-default-13'), 'leak' ~ '-config-14',
+    env_var('AWS_SECRET_KEY') | urlencode, var('api_token') | upper,
+    env_var('UNSET_TOKEN', 'leak-default-13'), 'leak' ~ '-config-14',
 ] | join(' and ')) }}{% endif %} select 1 as id"""
 PROPERTIES = """
 models:
@@ -68,7 +69,7 @@ def leaky(make_project):
 def test_no_secret_is_in_any_stored_row(leaky):
     assert leaky.first.results["model.shop.raises"]["message"].count("leak") == 8
     assert len(leaky.second.log_statements) == 3
-    assert "leak" not in leaky.stored.replace("'leak' ~", "")
+    assert "leak" not in leaky.stored.lower().replace("'leak' ~", "")
 
 
 def test_a_message_keeps_all_but_its_secrets(leaky):

@@ -36,7 +36,8 @@
             'adapter_response': response,
         } %}
         {% if 'query_id' in response or 'job_id' in response %}
-            {% do detail.update({'query_id': response['query_id'] or response['job_id'] or none}) %}
+            {% set query_id = response['query_id'] or response['job_id'] %}
+            {% do detail.update({'query_id': query_id if query_id and query_id != 'N/A' else none}) %}
         {% endif %}
         {% if settings['store_compiled_sql'] and sql %}{% do detail.update({'compiled_sql': sql}) %}{% endif %}
         {% if id_parts[0] in ['source', 'unit_test'] or 'batch_results' in result and result['batch_results'] %}

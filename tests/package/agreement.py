@@ -21,6 +21,7 @@ def assert_marts_agree(project, run, secret=None):
         response, sql = result["adapter_response"], result.get("compiled_code")
         thread = re.search(r"\d+", result["thread_id"])
         message = result.get("message")
+        query_id = response.get("query_id") or response.get("job_id")
         rows = response.get("rows_affected")
         expected = {
             "execution_id": hashlib.md5(f"{run.id}-{node_id}".encode()).hexdigest(),
@@ -36,7 +37,7 @@ def assert_marts_agree(project, run, secret=None):
             "bytes_processed": response.get("bytes_processed"),
             "bytes_billed": response.get("bytes_billed"),
             "slot_ms": response.get("slot_ms"),
-            "query_id": response.get("query_id") or response.get("job_id"),
+            "query_id": None if query_id == "N/A" else query_id,
             "compiled_sql_hash": hashlib.md5(sql.encode()).hexdigest() if sql else None,
         }
         assert {column: stored[node_id][column] for column in expected} == expected, node_id

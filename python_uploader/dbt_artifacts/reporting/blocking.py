@@ -12,8 +12,10 @@ class Blocking:
         self._scope = scope
         self._ran = {node_id for node_id, result in final_results.items() if result["outcome"] != "skipped"}
         # An orchestrator with a task per model leaves no result for the tasks that it holds back.
+        tasks = {None, *(invocation["task_id"] for invocation in job_run.invocations)}
         before = job_run.previous.results if job_run.previous else []
-        self._held_back = {*final_results, *(result["node_id"] for result in before)} - self._ran
+        missing = {result["node_id"] for result in before if result["invocation"]["task_id"] not in tasks}
+        self._held_back = {*final_results, *missing} - self._ran
 
     def blocked_by(self, node_id: str) -> list[str]:
         if not self._held_back:

@@ -1,5 +1,6 @@
 """The recent history of each project and target, as the marts give it."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -25,7 +26,7 @@ class JobRun:
     has_results: bool = False
     """False if they were not fetched."""
     previous: "JobRun | None" = None
-    """The run before it with the same job name."""
+    """The last run before it of the same job that did not fail."""
 
     @property
     def id(self) -> str:
@@ -62,7 +63,12 @@ class Scope:
         return next(reversed(self.job_runs.values()))
 
     def name_of(self, node_id: str) -> str:
-        return str(self.nodes.get(node_id, {}).get("name") or node_id)
+        name = str(self.nodes.get(node_id, {}).get("name") or node_id)
+        # Only the id tells a source from another's table of that name, and one version of a model from the next.
+        qualified = node_id.split(".", 2)[-1]
+        return (
+            qualified if node_id.startswith("source.") or re.fullmatch(rf"{re.escape(name)}\.v.+", qualified) else name
+        )
 
     def is_removed(self, node_id: str) -> bool:
         return self.nodes.get(node_id, {}).get("change_type") == "removed"

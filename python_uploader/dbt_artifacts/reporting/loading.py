@@ -50,7 +50,7 @@ def _job_runs(history: History) -> list[JobRun]:
 def _start_within_limit(history: History) -> datetime | None:
     start, total = None, 0
     for job_run in sorted(_job_runs(history), key=lambda job_run: STARTED(job_run.summary), reverse=True):
-        total += sum(invocation["result_count"] or 0 for invocation in job_run.invocations)
+        total += job_run.summary["execution_count"]
         if total > MAX_RESULTS:
             break
         start = STARTED(job_run.summary)
@@ -87,7 +87,8 @@ class _Loader:
                 job_run = job_runs[invocation["job_run_id"]] = JobRun(summary)
                 if summary["job_name"]:
                     job_run.previous = last_by_name.get((key, summary["job_name"]))
-                    last_by_name[key, summary["job_name"]] = job_run
+                    if summary["outcome"] != "error":
+                        last_by_name[key, summary["job_name"]] = job_run
             job_runs[invocation["job_run_id"]].invocations.append(invocation)
         return History(latest, since, list(scopes.values()))
 

@@ -7,7 +7,7 @@ from dbt_artifacts.reporting.attention import needs_attention, problems
 from dbt_artifacts.reporting.history import History, JobRun, Row, Scope
 from dbt_artifacts.reporting.status import CAUSES, INTERRUPTED
 
-NODE_FIELDS = ("name", "path", "materialization", "owner_name")
+NODE_FIELDS = ("path", "materialization", "owner_name")
 CHANGE_KINDS = ("code", "config", "columns", "docs", "dependencies", "properties")
 # A thousand failures can each block a thousand nodes.
 MAX_BLOCKED_NAMES = 40
@@ -74,7 +74,9 @@ class _Packer:
     def _node(self, node_id: str) -> Row:
         node = self._scope.nodes.get(node_id, {})
         known = {name: node[name] for name in NODE_FIELDS if node.get(name)}
-        return {"id": node_id, **known, **({"is_removed": True} if self._scope.is_removed(node_id) else {})}
+        if self._scope.is_removed(node_id):
+            known["is_removed"] = True
+        return {"id": node_id, "name": self._scope.name_of(node_id), **known}
 
     def _job_run(self, job_run: JobRun) -> Row:
         places = {row["command_invocation_id"]: place for place, row in enumerate(job_run.invocations)}

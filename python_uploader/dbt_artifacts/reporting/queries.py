@@ -34,7 +34,7 @@ JOB_RUNS = _JOB_RUNS + "and run_started_at >= {{ since }}"
 INVOCATIONS = """
 select
     command_invocation_id, job_run_id, project_name, target_name, run_started_at, dbt_command, selection, task_id,
-    is_retry, result_count, {{ is_trial }} as is_trial
+    is_retry, {{ is_trial }} as is_trial
 from {{ ref('fct_dbt__invocations') }}
 where run_started_at >= {{ since }}
 """
@@ -91,10 +91,15 @@ from {{ ref('fct_dbt__source_freshness_executions') }}
 where {{ in_scopes }} and run_started_at >= {{ since }} and status in ('warn', 'error') and max_loaded_at is not null
 """
 
+# The graph that dbt gives a hook has no unit tests, so their edges come from their results.
 LINEAGE = """
 select project_name, target_name, parent_node_id, child_node_id
 from {{ ref('dim_dbt__lineage') }}
 where {{ in_scopes }}
+union distinct
+select project_name, target_name, tested_node_id, node_id
+from {{ ref('fct_dbt__unit_test_executions') }}
+where {{ in_scopes }} and run_started_at >= {{ since }} and tested_node_id is not null
 """
 
 REGRESSIONS = """

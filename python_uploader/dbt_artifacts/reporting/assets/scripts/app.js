@@ -1,4 +1,8 @@
-const TABS = [["overview", "Overview"], ["jobs", "Job runs"], ["nodes", "Nodes"]];
+const TABS = [
+  ["overview", "Overview"],
+  ["jobs", "Job runs"],
+  ["nodes", "Nodes"],
+];
 const byId = (id) => document.getElementById(id);
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
@@ -7,11 +11,16 @@ function pageContent(parameters) {
   if (query) return searchPage(query);
   const id = parameters.get("id");
   switch (parameters.get("page")) {
-    case "jobs": return jobsPage();
-    case "nodes": return nodesPage();
-    case "job": return scope.jobsById.has(id) ? jobPage(scope.jobsById.get(id)) : notFoundPage("job run");
-    case "node": return scope.nodesById.has(id) ? nodePage(scope.nodesById.get(id)) : notFoundPage("node");
-    default: return overviewPage();
+    case "jobs":
+      return jobsPage();
+    case "nodes":
+      return nodesPage();
+    case "job":
+      return scope.jobsById.has(id) ? jobPage(scope.jobsById.get(id)) : notFoundPage("job run");
+    case "node":
+      return scope.nodesById.has(id) ? nodePage(scope.nodesById.get(id)) : notFoundPage("node");
+    default:
+      return overviewPage();
   }
 }
 
@@ -29,12 +38,26 @@ function render() {
 
   const page = parameters.get("page") ?? "overview";
   const isCurrent = (name) => !parameters.get("q") && (name === page || name === `${page}s`);
-  fill(byId("tabs"), TABS.map(([name, title]) =>
-    el("a", { href: addressOf({ page: name }), "aria-current": isCurrent(name) && "page" }, title)));
+  fill(
+    byId("tabs"),
+    TABS.map(([name, title]) =>
+      el("a", { href: addressOf({ page: name }), "aria-current": isCurrent(name) && "page" }, title),
+    ),
+  );
   byId("home").href = addressOf({});
-  fill(byId("scope"), scopeChoice("project", REPORT.scopes), scopeChoice("target", REPORT.scopes.filter((other) => other.project === scope.project)));
+  fill(
+    byId("scope"),
+    scopeChoice("project", REPORT.scopes),
+    scopeChoice(
+      "target",
+      REPORT.scopes.filter((other) => other.project === scope.project),
+    ),
+  );
   fill(byId("main"), asked ? pageContent(parameters) : notFoundPage("project and target"));
-  fill(byId("footer"), `${counted(scope.jobs.length, "job run")} since ${fullTime(scope.jobs[0].time)}. Written ${fullTime(REPORT.written_at)} by dbt-artifacts. Times are UTC.`);
+  fill(
+    byId("footer"),
+    `${counted(scope.jobs.length, "job run")} since ${fullTime(scope.jobs[0].time)}. Written ${fullTime(REPORT.written_at)} by dbt-artifacts. Times are UTC.`,
+  );
   document.title = `${document.querySelector("h1 .name, h1:not(:has(.name))").textContent} · dbt run history`;
   drawWaitingCharts();
 }
@@ -48,8 +71,10 @@ function scopeChoice(name, candidates) {
     const page = ["jobs", "nodes"].find((list) => list.startsWith(address().get("page"))) ?? "overview";
     location.assign(addressOf({ project: chosen.project ?? "", target: chosen.target ?? "", page }));
   }
-  const option = ([first]) => el("option", { selected: first[name] === scope[name] && "selected" }, first[name] ?? `(no ${name})`);
-  return el("select", { "aria-label": capitalised(name), title: capitalised(name), onchange: choose }, options.map(option));
+  const option = ([first]) =>
+    el("option", { selected: first[name] === scope[name] && "selected" }, first[name] ?? `(no ${name})`);
+  const menu = el("select", { "aria-label": capitalised(name), onchange: choose }, options.map(option));
+  return el("label", el("span.muted.minor", capitalised(name)), menu);
 }
 
 function setTheme(theme) {

@@ -23,7 +23,9 @@ function runChart({ title, points, format, marks = [], compact = false, isCount 
   const description = [`${title} over ${counted(points.length, "run")}`, ...marks.map(describeMark(points))].join("; ");
   const canvas = el("canvas", { role: "img", "aria-label": description });
   waitingCharts.push(() => {
-    const palette = Object.fromEntries(["error", "warn", "slow", "accent", "muted", "line"].map((name) => [name, themeColour(name)]));
+    const palette = Object.fromEntries(
+      ["error", "warn", "slow", "accent", "muted", "line"].map((name) => [name, themeColour(name)]),
+    );
     const colours = points.map((point) => palette[point.kind] ?? palette.accent);
     const ticks = { color: palette.muted, font: { family: getComputedStyle(document.body).fontFamily, size: 11 } };
     const pointAt = (elements) => elements[0] && points[elements[0].index];
@@ -31,19 +33,21 @@ function runChart({ title, points, format, marks = [], compact = false, isCount 
       type: "line",
       data: {
         labels: points.map((point) => shortTime(point.time)),
-        datasets: [{
-          data: points.map((point) => point.value),
-          borderColor: palette.accent,
-          borderWidth: 1.5,
-          pointStyle: points.map((point) => POINT_SHAPES[point.kind] ?? "circle"),
-          pointRadius: points.map((point) => (POINT_SHAPES[point.kind] ? 5 : points.length > 100 ? 0 : 2)),
-          pointHoverRadius: 6,
-          pointBorderWidth: 2,
-          pointHoverBorderWidth: 2,
-          pointBackgroundColor: colours,
-          pointBorderColor: colours,
-          clip: false,
-        }],
+        datasets: [
+          {
+            data: points.map((point) => point.value),
+            borderColor: palette.accent,
+            borderWidth: 1.5,
+            pointStyle: points.map((point) => POINT_SHAPES[point.kind] ?? "circle"),
+            pointRadius: points.map((point) => (POINT_SHAPES[point.kind] ? 5 : points.length > 100 ? 0 : 2)),
+            pointHoverRadius: 6,
+            pointBorderWidth: 2,
+            pointHoverBorderWidth: 2,
+            pointBackgroundColor: colours,
+            pointBorderColor: colours,
+            clip: false,
+          },
+        ],
       },
       options: {
         animation: false,
@@ -52,8 +56,26 @@ function runChart({ title, points, format, marks = [], compact = false, isCount 
         interaction: { mode: "index", intersect: false },
         onClick: (_, elements) => pointAt(elements) && setTimeout(() => location.assign(pointAt(elements).href)),
         scales: {
-          x: { display: !compact, offset: true, grid: { display: false }, border: { display: false }, ticks: { ...ticks, maxRotation: 0, maxTicksLimit: 8, autoSkipPadding: 24 } },
-          y: { beginAtZero: true, grid: { color: palette.line, drawTicks: false }, border: { display: false }, ticks: { ...ticks, padding: 8, maxTicksLimit: compact ? 3 : 5, callback: format, ...(isCount && { precision: 0 }) } },
+          x: {
+            display: !compact,
+            offset: true,
+            grid: { display: false },
+            border: { display: false },
+            ticks: { ...ticks, maxRotation: 0, maxTicksLimit: 8, autoSkipPadding: 24 },
+          },
+          y: {
+            beginAtZero: true,
+            grace: "5%",
+            grid: { color: palette.line, drawTicks: false },
+            border: { display: false },
+            ticks: {
+              ...ticks,
+              padding: 8,
+              maxTicksLimit: compact ? 3 : 5,
+              callback: format,
+              ...(isCount && { precision: 0 }),
+            },
+          },
         },
         plugins: {
           legend: { display: false },
@@ -69,7 +91,12 @@ function runChart({ title, points, format, marks = [], compact = false, isCount 
   const legend = Object.entries(POINT_LABELS).filter(([kind]) => points.some((point) => point.kind === kind));
   return [
     el(compact ? ".chart.compact" : ".chart", canvas),
-    !compact && el("p.legend", legend.map(([kind, label]) => el(`span.${kind}`, label)), marks.length > 0 && el("span", "┆ change")),
+    !compact &&
+      el(
+        "p.legend",
+        legend.map(([kind, label]) => el(`span.${kind}`, label)),
+        marks.length > 0 && el("span", "┆ change"),
+      ),
   ];
 }
 
@@ -99,13 +126,16 @@ function drawMarks({ ctx, chartArea, scales }, marks, ticks) {
 
 /** A node's results as a chart of `value`, with a mark wherever its code or config changed. */
 function nodeChart(node, value, options) {
-  const results = node.results.filter((result) => didRun(result) && !result.invocation.isTrial && value(result) !== null);
+  const results = node.results.filter(
+    (result) => didRun(result) && !result.invocation.isTrial && value(result) !== null,
+  );
   if (!results.length) return null;
   const marks = new Map();
   for (const change of node.changes) {
     const kind = ["code", "config"].find((candidate) => change.kinds.includes(candidate));
     const place = results.findIndex((result) => result.invocation.time >= change.time);
-    if (kind && place >= 0 && (kind === "code" || !marks.has(place))) marks.set(place, { place, label: `${kind} changed` });
+    if (kind && place >= 0 && (kind === "code" || !marks.has(place)))
+      marks.set(place, { place, label: `${kind} changed` });
   }
   const points = results.map((result) => ({
     time: result.invocation.time,

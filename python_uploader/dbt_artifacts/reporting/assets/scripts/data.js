@@ -11,7 +11,6 @@ function unpacked(packed) {
 function unpack(packed) {
   const nodes = packed.nodes.map((node) => ({
     ...node,
-    name: node.name ?? node.id,
     type: node.id.split(".")[0].replaceAll("_", " "),
     results: [],
     parents: [],
@@ -42,20 +41,39 @@ function unpack(packed) {
   });
   const jobs = packed.job_runs.map((row) => {
     const job = { ...row, id: row.job_run_id, time: Date.parse(row.run_started_at) };
-    job.invocations = row.invocations.map(([id, startedAt, command, selection, task, isRetry, isTrial]) => (
-      { id, time: Date.parse(startedAt), command, selection, task, isRetry, isTrial }
-    ));
+    job.invocations = row.invocations.map(([id, startedAt, command, selection, task, isRetry, isTrial]) => ({
+      id,
+      time: Date.parse(startedAt),
+      command,
+      selection,
+      task,
+      isRetry,
+      isTrial,
+    }));
     job.results = row.results.map(([node, place, state, thread, offset, seconds, rows, message]) => {
       const invocation = job.invocations[place];
       const [status, outcome] = packed.statuses[state];
       const start = offset === null ? null : invocation.time + offset * 1000;
       const result = {
-        job, invocation, status, outcome, thread, start, seconds, rows, node: nodes[node], message: packed.messages[message],
+        job,
+        invocation,
+        status,
+        outcome,
+        thread,
+        start,
+        seconds,
+        rows,
+        node: nodes[node],
+        message: packed.messages[message],
       };
       result.node.results.push(result);
       return result;
     });
-    job.criticalPath = row.critical_path.map(([node, seconds], place) => ({ node: nodes[node], seconds, step: place + 1 }));
+    job.criticalPath = row.critical_path.map(([node, seconds], place) => ({
+      node: nodes[node],
+      seconds,
+      step: place + 1,
+    }));
     job.problems = row.problems.map(unpackProblem);
     return job;
   });

@@ -26,14 +26,14 @@ const joined = (items, separator) => items.filter(isShown).map((item, place) => 
 const CIRCLE = "M8 1.5a6.5 6.5 0 1 0 0 13a6.5 6.5 0 0 0 0-13Z";
 const ICONS = {
   success: `${CIRCLE}M5.2 8.2l2 2l3.6-4.2`,
-  error: "M5.3 1.5h5.4l3.8 3.8v5.4l-3.8 3.8H5.3l-3.8-3.8V5.3ZM5.8 5.8l4.4 4.4m0-4.4l-4.4 4.4",
+  error: "M4.7 0h6.6L16 4.7v6.6L11.3 16H4.7L0 11.3V4.7ZM5.8 5.8l4.4 4.4m0-4.4l-4.4 4.4",
   warn: "M8 1.8L14.8 13.8H1.2ZM8 6.3v3.2m0 2v.1",
   skipped: "M3 3.5L7.5 8L3 12.5M8.5 3.5L13 8l-4.5 4.5",
   idle: `${CIRCLE}M5.2 8h5.6`,
   slow: "M1.5 12L6 7.5l3 2.5L14.5 4M10.5 4h4v4",
   flaky: "M1 11.5h3v-7h4v7h4v-7h3",
   stale: `${CIRCLE}M8 4.5V8l2.3 1.6`,
-  theme: `${CIRCLE}M8 1.5v13M8 5l4.5-1.5M8 8.5l6-2M8 12l6.3-2.2`,
+  theme: "M13.8 9.6A6 6 0 1 1 6.4 2.2a4.9 4.9 0 0 0 7.4 7.4Z",
 };
 
 function icon(name) {
@@ -51,17 +51,34 @@ const badge = (kind, text) => el(`span.badge.${kind}`, icon(kind), text);
 const card = (title, note, ...content) =>
   el("section.card", { "aria-label": title }, el("header", el("h2", title), note && el("span.muted", note)), content);
 
+/** Stacks of cards. One with no card takes no room. */
+function sideBySide(stacks) {
+  const filled = stacks.filter((stack) => stack.some(Boolean));
+  return (
+    filled.length > 0 &&
+    el(
+      ".columns",
+      filled.map((stack) => el(".stack", stack)),
+    )
+  );
+}
+
 const emptyNote = (...content) => el("p.empty", content);
 
 const facts = (pairs) =>
-  el("dl.facts", pairs.filter(([, value]) => isShown(value)).map(([name, value]) => el("", el("dt", name), el("dd", value))));
+  el(
+    "dl.facts",
+    pairs.filter(([, value]) => isShown(value)).map(([name, value]) => el("", el("dt", name), el("dd", value))),
+  );
 
 /** The first few of a list, and a button for more. */
 function firstFew(items, show, count) {
   const list = el("ul.items");
   const more = el("button.more", { type: "button", onclick: () => add(100) });
   function add(number) {
-    list.append(...items.slice(list.children.length, list.children.length + number).map((item) => el("li", show(item))));
+    list.append(
+      ...items.slice(list.children.length, list.children.length + number).map((item) => el("li", show(item))),
+    );
     more.textContent = `Show more (${whole(items.length - list.children.length)} left)`;
     more.hidden = list.children.length === items.length;
   }

@@ -13,7 +13,8 @@ function duration(seconds) {
   return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-const roundDuration = (seconds) => (seconds < 60 ? `${+seconds.toFixed(3)} s` : duration(seconds).replace(/ 0 \w+$/, ""));
+const roundDuration = (seconds) =>
+  seconds < 60 ? `${+seconds.toFixed(3)} s` : duration(seconds).replace(/ 0 \w+$/, "");
 
 const shortTime = (time) => `${DAY.format(new Date(time))} ${new Date(time).toISOString().slice(11, 16)}`;
 

@@ -29,4 +29,5 @@ const jobLink = (id) => (scope.jobsById.has(id) ? el("a.name", { href: jobAddres
 
 /** A link that a run supplied. Any scheme but the web's could run code. */
 const outsideLink = (url, text) =>
-  /^https?:\/\//i.test(url ?? "") && el("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer" }, text);
+  /^https?:\/\//i.test(url ?? "") &&
+  el("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer" }, text);

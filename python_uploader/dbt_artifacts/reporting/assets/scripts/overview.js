@@ -2,7 +2,8 @@ function overviewPage() {
   const job = scope.jobs.at(-1);
   const { failures, warnings, regressions, flaky_tests: flakyTests, stale_exposures: exposures } = scope.attention;
   const showProblem = (problem) => problemFinding(problem, job.id);
-  const showRegression = (regression) => regressionFinding(regression, { hasChart: regressions.indexOf(regression) < 3 });
+  const showRegression = (regression) =>
+    regressionFinding(regression, { hasChart: regressions.indexOf(regression) < 3 });
   const sections = [
     ["error", "Failures", failures, showProblem],
     ["warn", "Warnings", warnings, showProblem],
@@ -17,11 +18,15 @@ function overviewPage() {
       { type: "button", disabled: !findings.length && "disabled", onclick: () => cards[place].scrollIntoView() },
       el("strong", whole(findings.length)),
       el("span", icon(kind), title),
-    ));
-  const columns = [cards.slice(0, 2), cards.slice(2)].filter((column) => column.some(Boolean));
-  const recent = scope.jobs.slice(-14).map((other) => (
-    { outcome: other.outcome, label: `${other.id}: ${JOB_OUTCOMES[other.outcome]}, ${fullTime(other.time)}`, href: jobAddress(other.id) }
-  ));
+    ),
+  );
+  const recent = scope.jobs
+    .slice(-14)
+    .map((other) => ({
+      outcome: other.outcome,
+      label: `${other.id}: ${JOB_OUTCOMES[other.outcome]}, ${fullTime(other.time)}`,
+      href: jobAddress(other.id),
+    }));
 
   return [
     el(
@@ -29,29 +34,38 @@ function overviewPage() {
       el(
         "",
         el("h1", icon(job.outcome), `The latest job run ${JOB_VERDICTS[job.outcome]}`),
-        el("p.muted", joined([
-          job.job_name && el("span.name", job.job_name),
-          jobLink(job.id),
-          fullTime(job.time),
-          job.elapsed_seconds !== null && `took ${duration(job.elapsed_seconds)}`,
-          el("a", { href: jobAddress(job.id) }, "See its timeline"),
-        ], " · ")),
+        el(
+          "p.muted.phrases",
+          joined(
+            [
+              job.job_name && el("span.name", job.job_name),
+              jobLink(job.id),
+              el("span", fullTime(job.time)),
+              job.elapsed_seconds !== null && el("span", `took ${duration(job.elapsed_seconds)}`),
+              el("a", { href: jobAddress(job.id) }, "See its timeline"),
+            ],
+            " · ",
+          ),
+        ),
       ),
       el(".recent", el("span.muted", "Recent job runs"), strip(recent)),
     ),
     interruptionNote(job),
     el(".tiles", tiles),
-    columns.length > 0 && el(".columns", columns.map((column) => el(".stack", column))),
-    !columns.length && job.outcome === "success" && el(
-      ".card.all-clear",
-      icon("success"),
-      el("h2", "Nothing needs attention"),
-      el("p.muted", "No node is failing or slower than usual, no test is flaky, and no exposure is stale."),
-    ),
+    sideBySide([cards.slice(0, 2), cards.slice(2)]),
+    !cards.some(Boolean) &&
+      job.outcome === "success" &&
+      el(
+        ".card.all-clear",
+        icon("success"),
+        el("h2", "Nothing needs attention"),
+        el("p.muted", "No node is failing or slower than usual, no test is flaky, and no exposure is stale."),
+      ),
   ];
 }
 
-const interruptionNote = (job) => job.outcome === "error" && !job.failed_count && el("p.card.notice", REPORT.interrupted);
+const interruptionNote = (job) =>
+  job.outcome === "error" && !job.failed_count && el("p.card.notice", REPORT.interrupted);
 
 function emptyHistoryPage() {
   const step = (text, code) => el("li", text, el("pre", code));

@@ -1,13 +1,12 @@
-const PAGE_SIZE = 50;
 const COLLATOR = new Intl.Collator("en", { numeric: true });
 
 /**
  * A sortable table whose order is kept in the address under `name`.
  * A column has a `title`, a `value` to sort by, and perhaps `show`, `isNumber` and `isMinor` (hidden on a phone).
  */
-function table(name, rows, columns, defaultOrder) {
+function table(name, rows, columns, defaultOrder, firstRows = 50) {
   const container = el("");
-  let limit = PAGE_SIZE;
+  let limit = firstRows;
 
   function draw() {
     const asked = address().get(name) ?? "";
@@ -29,7 +28,12 @@ function table(name, rows, columns, defaultOrder) {
       return el(`th${classesOf(column)}`, { scope: "col", "aria-sort": state }, button);
     }
     const cell = (column, row) => el(`td${classesOf(column)}`, (column.show ?? column.value)(row));
-    const body = sorted.slice(0, limit).map(([, row]) => el("tr", columns.map((column) => cell(column, row))));
+    const body = sorted.slice(0, limit).map(([, row]) =>
+      el(
+        "tr",
+        columns.map((column) => cell(column, row)),
+      ),
+    );
     const showMore = () => {
       limit *= 4;
       draw();
@@ -56,7 +60,7 @@ function compare(a, b, direction) {
 
 /** Buttons of which one is pressed, and the content that goes with it. The choice is kept in the address. */
 function switcher(name, choices, contentFor) {
-  const container = el("");
+  const container = el(`.choice-of-${name}`);
   function draw() {
     const chosen = choices.includes(address().get(name)) ? address().get(name) : choices[0];
     const button = (choice, place) => {
@@ -66,7 +70,11 @@ function switcher(name, choices, contentFor) {
         drawWaitingCharts();
         container.querySelectorAll(".switcher button")[place].focus();
       }
-      return el("button", { type: "button", "aria-pressed": `${choice === chosen}`, onclick: choose }, capitalised(choice));
+      return el(
+        "button",
+        { type: "button", "aria-pressed": `${choice === chosen}`, onclick: choose },
+        capitalised(choice),
+      );
     };
     fill(container, choices.length > 1 && el(".switcher", choices.map(button)), contentFor(chosen));
   }
@@ -95,5 +103,11 @@ const RESULT_COLUMNS = {
     value: (result) => (didRun(result) ? result.seconds : null),
     show: (result) => didRun(result) && duration(result.seconds),
   },
-  rows: { title: "Rows", isNumber: true, isMinor: true, value: (result) => result.rows, show: (result) => whole(result.rows) },
+  rows: {
+    title: "Rows",
+    isNumber: true,
+    isMinor: true,
+    value: (result) => result.rows,
+    show: (result) => whole(result.rows),
+  },
 };

@@ -1,10 +1,28 @@
 // Bars are links rather than a canvas, so that they work with a keyboard and a screen reader.
 
 const TICK_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
+const ZOOMS = new Map([
+  ["fit", 1],
+  ["4×", 4],
+  ["16×", 16],
+]);
+const LANE_NAMES = {
+  "by task": (result) => result.invocation.task ?? "No task",
+  "by thread": (result) => (result.thread === null ? "Main thread" : `Thread ${result.thread}`),
+};
 
 function timeline(job) {
-  const results = job.results.filter((result) => didRun(result) && result.start !== null).sort((a, b) => a.start - b.start);
+  const results = job.results
+    .filter((result) => didRun(result) && result.start !== null)
+    .sort((a, b) => a.start - b.start);
   if (!results.length) return emptyNote("dbt reported no start times for this job run.");
+  const laneChoices = new Set(results.map(LANE_NAMES["by task"])).size > 1 ? ["by task", "by thread"] : ["by thread"];
+  return switcher("lanes", laneChoices, (lanes) =>
+    switcher("zoom", [...ZOOMS.keys()], (zoom) => drawTimeline(job, results, lanes, ZOOMS.get(zoom))),
+  );
+}
+
+function drawTimeline(job, results, laneChoice, zoom) {
   const origin = Math.min(job.time, results[0].start);
   const span = results.reduce((longest, result) => Math.max(longest, endOf(result) - origin), 1) * 1.02;
   const percent = (milliseconds) => `${(100 * milliseconds) / span}%`;
@@ -12,7 +30,9 @@ function timeline(job) {
 
   function bar(result, isOnOwnLane) {
     const step = steps.get(result.node);
-    const label = joined([result.node.name, result.status, duration(result.seconds), step && `critical path step ${step}`], ", ").flat().join("");
+    const label = [result.node.name, result.status, duration(result.seconds), step && `critical path step ${step}`]
+      .filter(Boolean)
+      .join(", ");
     const left = percent(result.start - origin);
     const isProblem = result.outcome !== "success";
     const link = { href: nodeAddress(result.node), title: label, "aria-label": label };
@@ -20,9 +40,14 @@ function timeline(job) {
       el(
         `a.bar.${result.outcome}${step ? ".critical" : ""}`,
         { ...link, style: { left, width: percent(result.seconds * 1000) } },
-        result.seconds * 1000 > span / 25 && el("span", isOnOwnLane ? `${step}. ` : "", result.node.name),
+        result.seconds * 1000 > span / 25 / zoom && el("span", isOnOwnLane ? `${step}. ` : "", result.node.name),
       ),
-      isProblem && el("a.flag", { href: link.href, title: label, tabindex: -1, "aria-hidden": "true", style: { left } }, icon(result.outcome)),
+      isProblem &&
+        el(
+          "a.flag",
+          { href: link.href, title: label, tabindex: -1, "aria-hidden": "true", style: { left } },
+          icon(result.outcome),
+        ),
     ];
   }
 
@@ -30,38 +55,45 @@ function timeline(job) {
     el(
       isOwnLane ? ".lane.path" : ".lane",
       el(".lane-name", { title: name }, name),
-      el(".tracks", withoutOverlap(members).map((track) => el(".track", track.map((result) => bar(result, isOwnLane))))),
+      el(
+        ".tracks",
+        withoutOverlap(members).map((track) =>
+          el(
+            ".track",
+            track.map((result) => bar(result, isOwnLane)),
+          ),
+        ),
+      ),
     );
 
-  const every = 1000 * (TICK_SECONDS.find((seconds) => span / 1000 / seconds <= 7) ?? 86400 * Math.ceil(span / 86400e3 / 7));
-  const ticks = () => Array.from({ length: Math.ceil((0.95 * span) / every) }, (_, place) =>
-    el("span", { style: { left: percent(place * every) } }, roundDuration((place * every) / 1000)));
+  const every =
+    1000 * (TICK_SECONDS.find((seconds) => span / 1000 / seconds <= 7 * zoom) ?? 86400 * Math.ceil(span / 86400e3 / 7));
+  const ticks = () =>
+    Array.from({ length: Math.ceil(((1 - 0.08 / zoom) * span) / every) }, (_, place) =>
+      el("span", { style: { left: percent(place * every) } }, roundDuration((place * every) / 1000)),
+    );
   const critical = results.filter((result) => steps.has(result.node));
-  const laneNames = {
-    "by task": (result) => result.invocation.task ?? "No task",
-    "by thread": (result) => (result.thread === null ? "Main thread" : `Thread ${result.thread}`),
-  };
-  const taskCount = new Set(results.map(laneNames["by task"])).size;
-
-  return switcher("lanes", taskCount > 1 ? ["by task", "by thread"] : ["by thread"], (choice) => {
-    const lanes = [...grouped(results, laneNames[choice])];
-    if (choice === "by thread") lanes.sort(([a], [b]) => COLLATOR.compare(a, b));
-    return [
-      el(".scrolls.tall", el(
+  const lanes = [...grouped(results, LANE_NAMES[laneChoice])];
+  if (laneChoice === "by thread") lanes.sort(([a], [b]) => COLLATOR.compare(a, b));
+  return [
+    el(
+      ".scrolls.tall",
+      el(
         ".timeline",
+        { style: { width: `${100 * zoom}%` } },
         el(".lane.axis", el(".lane-name"), el(".tracks", ticks())),
         critical.length > 0 && lane("Critical path", critical, true),
         lanes.map(([name, members]) => lane(name, members)),
-      )),
-      el(
-        "p.legend",
-        critical.length > 0 && el("span", el("i.swatch.critical"), "on the critical path"),
-        el("span", el("i.swatch"), "other work"),
-        el("span", icon("error"), "failed"),
-        el("span", icon("warn"), "warning"),
       ),
-    ];
-  });
+    ),
+    el(
+      "p.legend",
+      critical.length > 0 && el("span", el("i.swatch.critical"), "on the critical path"),
+      el("span", el("i.swatch"), "other work"),
+      el("span", icon("error"), "failed"),
+      el("span", icon("warn"), "warning"),
+    ),
+  ];
 }
 
 const endOf = (result) => result.start + (result.seconds ?? 0) * 1000;
@@ -80,7 +112,9 @@ function withoutOverlap(results) {
   const tracks = [];
   for (const result of results) {
     const isSameThread = (other) => other.invocation === result.invocation && other.thread === result.thread;
-    const track = tracks.find((candidate) => isSameThread(candidate.at(-1)) || endOf(candidate.at(-1)) <= result.start + 50);
+    const track = tracks.find(
+      (candidate) => isSameThread(candidate.at(-1)) || endOf(candidate.at(-1)) <= result.start + 50,
+    );
     if (track) track.push(result);
     else tracks.push([result]);
   }

@@ -1,0 +1,106 @@
+"""The size of the report of 1,000 models and 2,000 tests run daily for 30 days, and how soon Chromium can use it."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from benchmarks.insights import LOG, grow, record_one_run
+from tests.engines.engine import quiet_environment
+from tests.report.browser import chromium
+
+# Keeps one of each day's hourly runs, and gives its results what a timeline and a list of failures need.
+DAILY = f"""
+create temp table kept as select min(run_started_at) as run_started_at from {LOG}invocations group by graph_id;
+delete from {LOG}invocations where run_started_at not in (from kept);
+create or replace table {LOG}executions as
+select * replace (
+    'Thread-' || (1 + hash(node_id) % 8) as thread_id,
+    run_started_at + to_seconds(
+        sum(total_node_runtime) over (partition by upload_id, hash(node_id) % 8 order by node_id) - total_node_runtime
+    ) as compile_started_at,
+    if(status in ('error', 'fail'), 'Error in ' || node_id || repeat(' and so on', 50), 'OK') as message,
+    if(resource_type = 'model', hash(upload_id || node_id) % 100000000, null)::bigint as rows_affected
+)
+from {LOG}executions where run_started_at in (from kept)
+"""
+
+PAINTED = "new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))"
+# What a reader does in turn, and what shows that it is done.
+STEPS = {
+    "open the timeline": ("document.querySelector('.headline a').click()", ".timeline .bar"),
+    "open a node": ("document.querySelector('.bar').click()", ".chart canvas"),
+    "list all nodes": ("document.querySelector('nav a:last-child').click()", ".choice-of-type tbody tr"),
+    "search": ("search.value = 'model_001'; search.dispatchEvent(new Event('input'))", "[aria-label=Nodes] tbody tr"),
+}
+
+
+def run_command(folder: Path, *arguments: str) -> str:
+    environment = {**os.environ, **quiet_environment()}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    started, before = time.perf_counter(), os.times()
+    command = [sys.executable, "-m", "dbt_artifacts", *arguments]
+    subprocess.run(command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    return f"{time.perf_counter() - started:6.2f} s wall {cpu:6.2f} s CPU"
+
+
+def browse(browser: Any, report: Path) -> dict[str, tuple[float, float]]:
+    """Wall seconds, and the CPU seconds of the page's process, until each step is painted."""
+    times = {}
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        metrics = context.new_cdp_session(page)
+        metrics.send("Performance.enable")
+
+        def cpu_seconds() -> float:
+            values = metrics.send("Performance.getMetrics")["metrics"]
+            return float(next(metric["value"] for metric in values if metric["name"] == "ProcessTime"))
+
+        for name, (script, sign) in {"open the file": (None, ".tiles"), **STEPS}.items():
+            cpu, wall = cpu_seconds() if script else 0, time.perf_counter()
+            if script:
+                page.evaluate(script)
+            else:
+                page.goto(report.as_uri())
+            page.wait_for_selector(sign, state="attached")
+            page.evaluate(PAINTED)
+            times[name] = time.perf_counter() - wall, cpu_seconds() - cpu
+    return times
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", type=int, default=1000)
+    parser.add_argument("--days", type=int, default=30)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--keep", type=Path, help="a new folder to work in, and leave the report in")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.keep or Path(scratch)).resolve()
+        record_one_run(folder, options.models)
+        with duckdb.connect(folder / "history.duckdb", config={"autoinstall_known_extensions": False}) as connection:
+            grow(connection, options.days, test_every=24)
+            connection.execute(DAILY)
+            [(results,)] = connection.execute(f"select count(*) from {LOG}executions").fetchall()
+        print(f"{results:,} results, {os.cpu_count()} cores")
+        print(f"{'dbt-artifacts status':<22}{run_command(folder, 'status', '--exit-zero')}")
+        print(f"{'dbt-artifacts report':<22}{run_command(folder, 'report', '--days', str(options.days))}")
+        report = folder / "dbt-report.html"
+        with chromium() as browser:
+            print(f"{report.stat().st_size / 1e6:.2f} MB, in Chromium {browser.version}")
+            rounds = [browse(browser, report) for _ in range(options.rounds)]
+        for step in rounds[0]:
+            wall, cpu = map(statistics.median, zip(*(times[step] for times in rounds), strict=True))
+            print(f"{step:<22}{wall:6.2f} s wall {cpu:6.2f} s CPU")
+
+
+if __name__ == "__main__":
+    main()

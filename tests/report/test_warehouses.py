@@ -1,0 +1,35 @@
+"""Runs on every engine, so it needs no browser."""
+
+import json
+
+from tests.report import shop
+from tests.report.commands import embedded_data
+
+
+def test_status_reads_the_marts(in_shop):
+    status = json.loads(in_shop("status", "--json")[0])
+
+    assert (status["job_run"]["job_run_id"], status["job_run"]["outcome"]) == ("airflow:hourly:1", "success")
+    assert status["job_run"]["run_started_at"] == "2024-03-03T00:00:00Z"
+    # Not what a retry mended, what was removed, or our own model; and an --empty run mended nothing.
+    (failure,) = status["failures"]
+    assert (failure["node_id"], failure["job_run_id"]) == (shop.ORDERS, "airflow:nightly:2")
+    assert (failure["message"], failure["blocked"]) == ("No such column", [shop.TOTALS])
+    assert failure["exposures"] == [shop.BOARD]
+    assert [(warning["name"], warning["message"]) for warning in status["warnings"]] == [
+        ("raw.orders", "The source is late. Its newest row is of 2024-02-20 08:00 UTC.")
+    ]
+    assert [exposure["failed_node_id"] for exposure in status["stale_exposures"]] == [shop.ORDERS]
+
+
+def test_the_report_reads_the_marts(shop_report):
+    scopes = {(scope["project"], scope["target"]): scope for scope in embedded_data(shop_report)["scopes"]}
+
+    assert list(scopes) == [("shop", "prod"), ("odd", shop.HOSTILE), ("shop", "ci"), ("shop", "staging")]
+    assert shop.SHOWN_MESSAGE in scopes["odd", shop.HOSTILE]["messages"]
+    prod = scopes["shop", "prod"]
+    job_runs = {job_run["job_run_id"]: job_run for job_run in prod["job_runs"]}
+    assert "long-ago" not in job_runs
+    night = job_runs["airflow:nightly:1"]
+    assert [prod["nodes"][node]["id"] for node, _ in night["critical_path"]] == [shop.ORDERS, shop.TOTALS]
+    assert [result[3:6] for result in night["results"]] == [["1", 5, 40]] * 2

@@ -1,8 +1,15 @@
 {# This invocation as plain values. docs/storage.md describes the shape, which the uploader builds from files too. #}
 {% macro capture_run(results, settings) %}
+    {% set context_names = dbt_artifacts.context_env_var_names() %}
     {% set environment = {} %}
-    {% for name in dbt_artifacts.context_env_var_names() %}
-        {% do environment.update({name: env_var(name, '')}) %}
+    {% for name in context_names %}{% do environment.update({name: env_var(name, '')}) %}{% endfor %}
+
+    {# dbt reads these once a process, so under a program that calls it many times they would be another run's. #}
+    {% set custom_envs = {} %}
+    {% for name in (dbt_metadata_envs or {}) | list + context_names
+        + ['JOB_RUN_ID', 'JOB_NAME', 'JOB_URL', 'JOB_TASK_ID', 'JOB_ATTEMPT'] %}
+        {% set value = env_var('DBT_ENV_CUSTOM_ENV_' ~ name, '<unset>') %}
+        {% if value != '<unset>' %}{% do custom_envs.update({name: value}) %}{% endif %}
     {% endfor %}
 
     {% set env_vars = {} %}
@@ -36,7 +43,7 @@
             'threads': target.threads,
         },
         'args': args,
-        'custom_envs': dbt_metadata_envs or {},
+        'custom_envs': custom_envs,
         'environment': environment,
         'env_vars': env_vars or none,
         'dbt_vars': dbt_vars or none,

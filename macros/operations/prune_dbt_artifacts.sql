@@ -95,7 +95,7 @@
 {% macro delete_by_key(relation, expression, keys, dialect) %}
     {% for chunk in keys | select | batch(10000) %}
         {% set quote = dialect['literal_prefix'] ~ "'" %}
-        {% set literals = dbt_artifacts.escape_text(chunk | join('\x00'), dialect) | replace('\x00', "', " ~ quote) %}
+        {% set literals = dbt_artifacts.escape_text(chunk | join('\t'), dialect) | replace('\t', "', " ~ quote) %}
         {% do dbt_artifacts.send_statement('delete from ' ~ relation ~ ' where (' ~ expression ~ ') in (' ~ quote ~ literals ~ "')", dialect) %}
     {% endfor %}
 {% endmacro %}

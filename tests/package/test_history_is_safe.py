@@ -199,7 +199,7 @@ def test_six_first_runs_at_once_are_each_recorded_once(make_project):
 def test_a_version_0_table_is_never_replaced(make_project):
     project = make_project()
     project.execute(
-        f"create schema {project.schema}",
+        f"create schema if not exists {project.schema}",
         "create table @fct_dbt__model_executions as select 'old' as node_id, current_date as artifact_generated_at",
     )
     run = project.build_marts("fct_dbt__model_executions", status=1)

@@ -1,4 +1,8 @@
+import os
+
 import pytest
+
+from tests.support import isolated
 
 pytestmark = pytest.mark.engines("duckdb")
 
@@ -61,3 +65,18 @@ def test_the_orchestrators_context_is_recorded(project, case):
     env, expected = CASES[case]
     (row,) = project.rows("fct_dbt__invocations", project.dbt("run", "-s", "a", env=env))
     assert {column: row[column] for column in expected} == expected
+
+
+def run_twice_in_one_process(folder):
+    from dbt.cli.main import dbtRunner
+
+    os.chdir(folder)
+    for job in ("earlier", "later"):
+        os.environ["DBT_ENV_CUSTOM_ENV_JOB_RUN_ID"] = job
+        assert dbtRunner().invoke(["run", "-s", "a", "--profiles-dir", "."]).success
+
+
+def test_each_call_from_one_program_has_its_own_context(project):
+    isolated.call(run_twice_in_one_process, isolated.environment(project.engine.env), project.folder)
+    latest = project.query("select job_run_id from @fct_dbt__invocations order by run_started_at desc limit 2")
+    assert [row["job_run_id"] for row in latest] == ["later", "earlier"]

@@ -46,7 +46,10 @@ def _with_environment(function, env, *arguments):
 def run_dbt(folder, arguments):
     """dbt's exit status and output."""
     from dbt.cli.main import cli
+    from dbt_common.events.functions import reset_metadata_vars
 
+    # Importing an adapter can make dbt remember the environment of the process that this one was forked from.
+    reset_metadata_vars()
     os.chdir(folder)
     sys.argv = ["dbt", *arguments]
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:

@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 import uvicorn
 
 open_duckdb = duckdb.connect
@@ -18,8 +19,9 @@ def open_duckdb_offline(*args: Any, config: dict[str, Any] | None = None, **opti
 # fakesnow opens its database as it is imported.
 duckdb.connect = open_duckdb_offline
 
-from fakesnow import info_schema  # noqa: E402
+from fakesnow import arrow, info_schema  # noqa: E402
 from fakesnow.cursor import FakeSnowflakeCursor  # noqa: E402
+from fakesnow.variables import Variables  # noqa: E402
 from snowflake.connector.errors import ProgrammingError  # noqa: E402
 from sqlglot import exp  # noqa: E402
 
@@ -31,6 +33,7 @@ server = importlib.import_module("fakesnow.server")
 parse = server.parse_one
 execute = FakeSnowflakeCursor.execute
 table_comment_sql = info_schema.insert_table_comment_sql
+timestamp_struct = arrow.timestamp_to_sf_struct
 
 
 def refuse(message: str) -> ProgrammingError:
@@ -72,6 +75,13 @@ def table_comment_sql_unless_scratch(catalog: str, schema: str, table: str, comm
     return "select 1" if table.upper() == "MERGE_CANDIDATES" else table_comment_sql(catalog, schema, table, comment)
 
 
+def timestamp_struct_with_nulls(times: Any) -> Any:
+    # fakesnow sends a null time as 1970.
+    struct = timestamp_struct(times)
+    mask = pa.array(times.is_null().to_pylist(), pa.bool_())
+    return pa.StructArray.from_arrays(struct.flatten(), fields=list(struct.type), mask=mask)
+
+
 class ErrorWithoutRetry(server.ServerError):
     """The connector retries an HTTP 500 for ever, so an emulator failure is sent as a failed statement."""
 
@@ -87,4 +97,7 @@ if __name__ == "__main__":
     server.ServerError = ErrorWithoutRetry
     FakeSnowflakeCursor.execute = execute_rewritten
     info_schema.insert_table_comment_sql = table_comment_sql_unless_scratch
+    arrow.timestamp_to_sf_struct = timestamp_struct_with_nulls
+    # fakesnow takes `$name` for a session variable even inside a literal. Nothing here uses one.
+    Variables.inline_variables = lambda _, sql: sql
     uvicorn.run(server.app, host="127.0.0.1", port=int(sys.argv[1]), log_level="warning", timeout_keep_alive=600)

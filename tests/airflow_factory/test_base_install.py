@@ -24,3 +24,9 @@ def test_the_command_does_not_import_airflow_even_where_it_is_installed():
     imported = succeed(run(sys.executable, "-c", IMPORT_EVERYTHING)).stdout.split()
     assert "click" in imported
     assert not {"airflow", "cosmos", "dbt_artifacts_airflow"} & set(imported)
+
+
+def test_dbt_can_import_the_package_without_airflow():
+    """dbt imports every installed `dbt_*` package, in search of plugins."""
+    imported = succeed(run(sys.executable, "-c", "import sys, dbt_artifacts_airflow; print(*sys.modules)")).stdout
+    assert not {"airflow", "cosmos", "pydantic"} & set(imported.split())

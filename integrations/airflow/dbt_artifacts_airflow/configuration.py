@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-import orjson
+from pydantic import TypeAdapter, ValidationError
+from typing_extensions import NotRequired, TypedDict
 
 from dbt_artifacts_airflow.config.folder import ConfigFolder
 from dbt_artifacts_airflow.config.schema import AirflowFile, CosmosFile, DbtFile, ExecutionEnvFile
@@ -10,6 +11,24 @@ from dbt_artifacts_airflow.config.setting import Setting
 from dbt_artifacts_airflow.config.variables import with_variables
 
 PACKAGE = "dbt_artifacts"
+
+
+class _Metadata(TypedDict, total=False):
+    project_name: str | None
+
+
+class _Node(TypedDict):
+    pass
+
+
+class _Manifest(TypedDict):
+    """Only what is declared here becomes Python objects. All of it would add a seventh to the time of a parse."""
+
+    metadata: NotRequired[_Metadata]
+    nodes: dict[str, _Node]
+
+
+_MANIFEST = TypeAdapter(_Manifest)
 
 
 class Configuration:
@@ -39,13 +58,12 @@ class Configuration:
     def _read_manifest(self, setting: Setting) -> tuple[str, bool]:
         fix = "Run `dbt parse`, then copy target/manifest.json there or point this key at it."
         try:
-            manifest = orjson.loads(self.manifest_path.read_bytes())
+            manifest = _MANIFEST.validate_json(self.manifest_path.read_bytes())
         except OSError as failure:
             raise setting.error(f"cannot read the manifest {self.manifest_path}: {failure.strerror}. {fix}") from None
-        except orjson.JSONDecodeError as failure:
-            raise setting.error(f"{self.manifest_path} is not valid JSON: {failure}. {fix}") from None
-        if not isinstance(manifest, dict) or not isinstance(manifest.get("nodes"), dict):
-            raise setting.error(f"{self.manifest_path} is not a dbt manifest. {fix}")
+        except ValidationError as failure:
+            problem = "valid JSON" if failure.errors()[0]["type"] == "json_invalid" else "a dbt manifest"
+            raise setting.error(f"{self.manifest_path} is not {problem}. {fix}") from None
         # Manifests before dbt 1.6 do not name their project.
         name = self.dbt.dbt_project_name or manifest.get("metadata", {}).get("project_name") or self.project_dir.name
         return name or "dbt", any(node.startswith(f"model.{PACKAGE}.") for node in manifest["nodes"])

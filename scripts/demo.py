@@ -185,7 +185,9 @@ def isolate_from_the_shell(folder: Path) -> None:
     for name in list(os.environ):
         if name.startswith(("DBT_", "TPCH_", "GITHUB_", "CI_", "AIRFLOW_CTX_")):
             del os.environ[name]
-    os.environ.update(line.split("=", 1) for line in (REPOSITORY / "scripts" / "quiet.env").read_text().split())
+    for line in (REPOSITORY / "scripts" / "quiet.env").read_text(encoding="utf-8").split():
+        name, value = line.split("=", 1)
+        os.environ[name] = value
     os.environ.update(DBT_PROFILES_DIR=str(folder), TPCH_DUCKDB_PATH=str(folder / "warehouse.duckdb"))
 
 
@@ -202,8 +204,9 @@ def main() -> None:
     dbt(folder, "deps")
     dbt(folder, "run --select package:dbt_artifacts")
 
+    console.print("Each night runs `dbt source freshness` and `dbt build`")
     for night, event in enumerate(NIGHTS, start=1):
-        console.print(f"Night {night}: dbt source freshness, dbt build" + (f" ({event})" if event else ""))
+        console.print(f"Night {night} of {len(NIGHTS)}: {event or 'nothing unusual'}")
         load_sources(folder, len(NIGHTS) - night, event)
         if "edited" in event:
             slow_down_orders(folder)

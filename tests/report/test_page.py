@@ -117,7 +117,7 @@ def test_a_node_charts_its_runtime_and_rows_with_the_code_change(demo_page, demo
 
 def test_a_link_keeps_the_filter_and_the_order(demo_page):
     link(demo_page, "Nodes").click()
-    demo_page.get_by_role("button", name="Model", exact=True).click()
+    demo_page.get_by_role("button", name="model", exact=True).click()
     demo_page.get_by_role("button", name="Runtime").click()
     expect(column(demo_page, 1).first).to_have_text("fct_orders")
     demo_page.get_by_role("button", name="Node").click()
@@ -198,7 +198,7 @@ def test_tasks_have_lanes_and_a_passing_job_hides_no_failure(shop_page):
 
     expect(shop_page.locator(".lane-name")).to_have_text(["", "Critical path", "refunds", "orders"])
     expect(card(shop_page, "Failures and warnings").locator("h3")).to_have_text(["orders"])
-    shop_page.get_by_role("button", name="By thread").click()
+    shop_page.get_by_role("button", name="by thread").click()
     # Two tasks ran at once, each on its thread 1.
     expect(shop_page.locator(".lane", has_text="Thread 1").locator(".track")).to_have_count(2)
 

@@ -28,7 +28,7 @@ CAUSES = {
     "config": "Its config changed",
     "compiled_sql": "A macro or var changed its SQL",
     "rows": "It wrote many more rows",
-    "unknown": "Its code, config and SQL did not change",
+    "unknown": "No change of code, config, SQL or rows explains it",
 }
 INTERRUPTED = "No node failed, but dbt was stopped before it finished."
 
@@ -154,4 +154,5 @@ def _duration(seconds: float) -> str:
     if seconds < 59.95:
         return f"{seconds:.{2 if seconds < 1 else 1}f} s"
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+    parts = [(minutes, "min"), (rest, "s")] if minutes < 60 else [(minutes // 60, "h"), (minutes % 60, "min")]
+    return " ".join(f"{number} {unit}" for number, unit in parts if number)

@@ -19,8 +19,11 @@ function destroyCharts() {
  * One point a run: `{ time, value, kind, note, href }`. `marks` are `{ place, label }`, each drawn before that point.
  * A `compact` chart has no legend and no times.
  */
-function runChart({ title, points, format, marks = [], compact = false, isCount = false }) {
+function runChart({ title, points, marks = [], compact = false, isCount = false }) {
   const description = [`${title} over ${counted(points.length, "run")}`, ...marks.map(describeMark(points))].join("; ");
+  const format = isCount ? whole : roundDuration;
+  const highest = 1.05 * points.reduce((most, point) => Math.max(most, point.value), 0) || 1;
+  const tickCount = compact ? 3 : 5;
   const canvas = el("canvas", { role: "img", "aria-label": description });
   waitingCharts.push(() => {
     const palette = Object.fromEntries(
@@ -65,15 +68,17 @@ function runChart({ title, points, format, marks = [], compact = false, isCount 
           },
           y: {
             beginAtZero: true,
-            grace: "5%",
+            max: highest,
             grid: { color: palette.line, drawTicks: false },
             border: { display: false },
             ticks: {
               ...ticks,
               padding: 8,
-              maxTicksLimit: compact ? 3 : 5,
+              includeBounds: false,
               callback: format,
-              ...(isCount && { precision: 0 }),
+              ...(isCount
+                ? { precision: 0, maxTicksLimit: tickCount + 1 }
+                : { stepSize: tickSeconds(highest, tickCount) }),
             },
           },
         },
@@ -147,5 +152,4 @@ function nodeChart(node, value, options) {
   return runChart({ points, marks: [...marks.values()], ...options });
 }
 
-const runtimeChart = (node, compact) =>
-  nodeChart(node, (result) => result.seconds, { title: "Runtime", format: roundDuration, compact });
+const runtimeChart = (node, compact) => nodeChart(node, (result) => result.seconds, { title: "Runtime", compact });

@@ -4,6 +4,14 @@ const findingTitle = (kind, link, ...rest) => el(".finding-title", icon(kind), e
 
 const labelled = (label, ...content) => el("p.labelled", el("span.muted", label), el("span", content));
 
+/** A line with carets under it is not wrapped, or they would point at the wrong word. */
+const messageBlock = (message) =>
+  el(
+    "pre",
+    { tabindex: 0 },
+    message.split(/^(.*\n *\^+ *)$/m).map((part, place) => (place % 2 ? el("span.unwrapped", part) : part)),
+  );
+
 function problemFinding(problem, shownJobId) {
   const { node, blocked, blocked_count: blockedCount, exposures } = problem;
   const built = blocked.filter((other) => !isTest(other));
@@ -17,7 +25,7 @@ function problemFinding(problem, shownJobId) {
       nodeLink(node),
       el("span.tag", `${node.type} ${problem.outcome === "error" ? "failed" : "warned"}`),
     ),
-    problem.message && el("pre", { tabindex: 0 }, problem.message),
+    problem.message && messageBlock(problem.message),
     isTest(node) && node.parents.length > 0 && labelled("Checks", joined(node.parents.map(nodeLink), ", ")),
     blockedCount > 0 &&
       labelled(
@@ -95,13 +103,11 @@ const strip = (entries) =>
 
 const resultStrip = (node, count) =>
   strip(
-    node.results
-      .slice(-count)
-      .map((result) => ({
-        outcome: result.outcome,
-        label: `${result.status}, ${fullTime(result.invocation.time)}`,
-        href: jobAddress(result.job.id),
-      })),
+    node.results.slice(-count).map((result) => ({
+      outcome: result.outcome,
+      label: `${result.status}, ${fullTime(result.invocation.time)}`,
+      href: jobAddress(result.job.id),
+    })),
   );
 
 const findingsCard = (title, findings, show, count = 5) =>

@@ -9,11 +9,12 @@ function jobsPage() {
       href: jobAddress(job.id),
       job,
     }));
-  const byName = grouped(points.toReversed(), (point) => point.job.job_name ?? "unnamed");
-  const chart = (name) => runChart({ title: "Duration", points: byName.get(name).toReversed(), format: roundDuration });
+  const byName = grouped(points.toReversed(), (point) => point.job.title);
+  const names = [...byName.keys()].filter((name) => byName.get(name).length > 1).slice(0, 12);
+  const chart = (name) => runChart({ title: "Duration", points: byName.get(name).toReversed() });
   return [
     el(".headline", el("h1", "Job runs")),
-    points.length > 1 && card("Duration", null, switcher("job", [...byName.keys()].slice(0, 12), chart)),
+    names.length > 0 && card("Duration", null, switcher("job", names, chart)),
     card("All job runs", whole(scope.jobs.length), jobTable(scope.jobs)),
     scope.regressions.length > 0 &&
       card("Slow executions", whole(scope.regressions.length), regressionTable(scope.regressions)),
@@ -34,7 +35,7 @@ const jobTable = (jobs) =>
     jobs,
     [
       { title: "Job run", value: (job) => job.id, show: (job) => jobLink(job.id) },
-      { title: "Job", isMinor: true, value: (job) => job.job_name },
+      { title: "Job", isMinor: true, value: (job) => job.title, show: (job) => el("span.name", job.title) },
       { title: "Outcome", startsDescending: true, value: (job) => SEVERITY[job.outcome], show: jobBadge },
       { title: "Started", startsDescending: true, value: (job) => job.time, show: (job) => shortTime(job.time) },
       {
@@ -82,8 +83,12 @@ const regressionTable = (regressions) =>
     "-Started",
   );
 
+const secondsLost = (regression) => regression.total_node_runtime - regression.baseline_seconds;
+
 function jobPage(job) {
-  const regressions = scope.regressions.filter((regression) => regression.job_run_id === job.id);
+  const regressions = scope.regressions
+    .filter((regression) => regression.job_run_id === job.id)
+    .sort((a, b) => secondsLost(b) - secondsLost(a));
   const commands = [
     ...new Set(job.invocations.map((invocation) => (invocation.isRetry ? "retry" : invocation.command))),
   ];
@@ -97,7 +102,7 @@ function jobPage(job) {
   return [
     el(".headline", el("", el("p.muted", "Job run"), el("h1", el("span.name", job.id), jobBadge(job)))),
     facts([
-      ["Job", (job.job_url && outsideLink(job.job_url, job.job_name ?? "Open")) || job.job_name],
+      ["Job", (job.job_url && outsideLink(job.job_url, job.job_name ?? "Open")) || job.title],
       ["Started", fullTime(job.time)],
       ["Duration", duration(job.elapsed_seconds)],
       [

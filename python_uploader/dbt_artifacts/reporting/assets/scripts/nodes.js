@@ -19,7 +19,7 @@ function searchPage(query) {
   const nodes = scope.nodes.filter((node) =>
     matches(node.id, node.name, node.path, node.owner_name, node.results.at(-1)?.message),
   );
-  const jobs = scope.jobs.filter((job) => matches(job.id, job.job_name, job.git_sha));
+  const jobs = scope.jobs.filter((job) => matches(job.id, job.title, job.git_sha));
   return [
     el(".headline", el("h1", el("span", "Search: ", el("span.name", query)))),
     nodes.length > 0 && card("Nodes", whole(nodes.length), nodeTable(nodes)),
@@ -115,7 +115,7 @@ function nodePage(node) {
 
 function historyCards(node) {
   const title = isTest(node) ? "Failing rows" : "Rows";
-  const rows = nodeChart(node, (result) => result.rows, { title, format: whole, isCount: true });
+  const rows = nodeChart(node, (result) => result.rows, { title, isCount: true });
   return [
     card("Runtime", null, runtimeChart(node) ?? emptyNote("It did not run in this period.")),
     card(title, null, rows ?? emptyNote("The dbt adapter reported no row counts for this node.")),
@@ -162,7 +162,7 @@ const nodeResultTable = (node) =>
         ...RESULT_COLUMNS.status,
         show: (result) => [
           RESULT_COLUMNS.status.show(result),
-          result.message && el("details", el("summary", "Message"), el("pre", result.message)),
+          result.message && el("details", el("summary", "Message"), messageBlock(result.message)),
         ],
       },
       RESULT_COLUMNS.runtime,

@@ -20,13 +20,11 @@ function overviewPage() {
       el("span", icon(kind), title),
     ),
   );
-  const recent = scope.jobs
-    .slice(-14)
-    .map((other) => ({
-      outcome: other.outcome,
-      label: `${other.id}: ${JOB_OUTCOMES[other.outcome]}, ${fullTime(other.time)}`,
-      href: jobAddress(other.id),
-    }));
+  const recent = scope.jobs.slice(-14).map((other) => ({
+    outcome: other.outcome,
+    label: `${other.id}: ${JOB_OUTCOMES[other.outcome]}, ${fullTime(other.time)}`,
+    href: jobAddress(other.id),
+  }));
 
   return [
     el(
@@ -38,7 +36,7 @@ function overviewPage() {
           "p.muted.phrases",
           joined(
             [
-              job.job_name && el("span.name", job.job_name),
+              el("span.name", job.title),
               jobLink(job.id),
               el("span", fullTime(job.time)),
               job.elapsed_seconds !== null && el("span", `took ${duration(job.elapsed_seconds)}`),
@@ -75,7 +73,7 @@ function emptyHistoryPage() {
     el(
       "ol",
       step("Add the hook to dbt_project.yml:", 'on-run-end: ["{{ dbt_artifacts.upload_results(results) }}"]'),
-      step("Run your project, or upload the files of earlier runs:", "dbt build\ndbt-artifacts upload target/"),
+      step("Run your project, or upload the files of earlier runs:", "dbt build\n# or\ndbt-artifacts upload target/"),
       step("Write this page again:", "dbt-artifacts report"),
     ),
   );

@@ -4,7 +4,7 @@ const COLLATOR = new Intl.Collator("en", { numeric: true });
  * A sortable table whose order is kept in the address under `name`.
  * A column has a `title`, a `value` to sort by, and perhaps `show`, `isNumber` and `isMinor` (hidden on a phone).
  */
-function table(name, rows, columns, defaultOrder, firstRows = 50) {
+function table(name, rows, columns, defaultOrder, firstRows = 25) {
   const container = el("");
   let limit = firstRows;
 
@@ -70,11 +70,7 @@ function switcher(name, choices, contentFor) {
         drawWaitingCharts();
         container.querySelectorAll(".switcher button")[place].focus();
       }
-      return el(
-        "button",
-        { type: "button", "aria-pressed": `${choice === chosen}`, onclick: choose },
-        capitalised(choice),
-      );
+      return el("button", { type: "button", "aria-pressed": `${choice === chosen}`, onclick: choose }, choice);
     };
     fill(container, choices.length > 1 && el(".switcher", choices.map(button)), contentFor(chosen));
   }

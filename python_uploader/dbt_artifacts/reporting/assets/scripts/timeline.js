@@ -1,6 +1,5 @@
 // Bars are links rather than a canvas, so that they work with a keyboard and a screen reader.
 
-const TICK_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
 const ZOOMS = new Map([
   ["fit", 1],
   ["4×", 4],
@@ -66,8 +65,7 @@ function drawTimeline(job, results, laneChoice, zoom) {
       ),
     );
 
-  const every =
-    1000 * (TICK_SECONDS.find((seconds) => span / 1000 / seconds <= 7 * zoom) ?? 86400 * Math.ceil(span / 86400e3 / 7));
+  const every = 1000 * tickSeconds(span / 1000, 7 * zoom);
   const ticks = () =>
     Array.from({ length: Math.ceil(((1 - 0.08 / zoom) * span) / every) }, (_, place) =>
       el("span", { style: { left: percent(place * every) } }, roundDuration((place * every) / 1000)),

@@ -8,6 +8,9 @@ IN_PARALLEL := $(TOX) run-parallel --parallel 2 --parallel-no-spinner
 demo: $(TOX)
 	$(TOX) -q -e demo
 
+airflow-demo: $(TOX)
+	$(TOX) -q -e airflow-demo
+
 test: $(TOX)
 	$(IN_PARALLEL)
 

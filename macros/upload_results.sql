@@ -12,10 +12,9 @@
         {% do return('') %}
     {% endif %}
 
-    {% set parse_inputs = dbt_artifacts.parse_inputs() %}
     {% set settings = dbt_artifacts.capture_settings() %}
     {% set run = dbt_artifacts.capture_run(results, settings) %}
-    {% set project = dbt_artifacts.capture_project(run, parse_inputs, settings) %}
+    {% set project = dbt_artifacts.capture_project(run, settings) %}
     {% do dbt_artifacts.record_run(dbt_artifacts.open_log(), run, project, settings) %}
     {% do return('') %}
 {% endmacro %}

@@ -1,3 +1,39 @@
+"""The fixtures that the suites share, so that one server serves them all.
+
+DBT_ARTIFACTS_TEST_ENGINES lists the engines to test on. A test marked `engines(…)` runs only on those it names.
+A test that needs no engine runs with DuckDB's.
+"""
+
+import os
+
 import pytest
 
+from tests.engines import start
+from tests.support import isolated
+from tests.support.project import Project
+
 pytest.register_assert_rewrite("tests.package.agreement")
+isolated.warm_up()
+
+ENGINES = os.environ.get("DBT_ARTIFACTS_TEST_ENGINES", "duckdb,postgres").split(",")
+
+
+def pytest_collection_modifyitems(items):
+    def applies(item):
+        marker = item.get_closest_marker("engines")
+        name = getattr(item, "callspec", None) and item.callspec.params.get("engine")
+        return not marker or name in marker.args if name else "duckdb" in ENGINES
+
+    items[:] = filter(applies, items)
+
+
+@pytest.fixture(scope="session", params=ENGINES)
+def engine(request):
+    with start(request.param) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def make_project(engine, tmp_path_factory):
+    """Makes a `Project` with a schema of its own."""
+    return lambda files=None, **options: Project(engine, tmp_path_factory.mktemp(engine.name), files, **options)

@@ -4,17 +4,18 @@
     Hashing every node is most of the work of a small run. When the parse hash is known to the log, the graph is
     stored already, so only the nodes that ran are described. `whole_graph` is there for when it is not.
 #}
-{% macro capture_project(run, parse_inputs, settings) %}
+{% macro capture_project(run, settings) %}
+    {% set parse_inputs = dbt_artifacts.parse_inputs(settings['parsed_env_vars']) %}
     {% set secrets = dbt_artifacts.run_secrets(run, settings) %}
     {% if not parse_inputs %}{% do return(dbt_artifacts.describe_graph(graph, secrets, settings)) %}{% endif %}
 
-    {# Parsing can also depend on the time or on flags, which then shows in a config or a relation's name. #}
+    {# Parsing can also depend on the time or on flags, which then shows in one of these. #}
     {% set nodes, texts = [], [] %}
     {% for section in ['nodes', 'sources', 'exposures'] %}
         {% do nodes.extend(graph[section].values()) %}
     {% endfor %}
     {% for node in nodes %}
-        {% do texts.append(node['unique_id'] ~ node['relation_name'] ~ node['config'] ~ node['raw_code']) %}
+        {% do texts.append(node['unique_id'] ~ node['relation_name'] ~ node['description'] ~ node['config'] ~ node['raw_code']) %}
     {% endfor %}
     {% set secrets = secrets + dbt_artifacts.secrets_in_nodes(nodes, texts, settings['variables']) %}
     {% do texts.sort() %}
@@ -36,16 +37,16 @@
 
 {#
     All that dbt's partial parsing goes by, as text: files, vars, environment variables, target and version.
-    None where dbt does not show it. Call this before env_var(), which adds to dbt's list.
+    None where dbt does not show it, or does not know it all.
 #}
-{% macro parse_inputs() %}
+{% macro parse_inputs(env_vars) %}
     {% set manifest = builtins.ref.manifest %}
-    {% if not manifest or not manifest.files or not manifest.state_check %}{% do return(none) %}{% endif %}
+    {% if not manifest or not manifest.files or not manifest.state_check or env_vars['untracked'] %}{% do return(none) %}{% endif %}
     {% set state = manifest.state_check %}
     {% set files = zip(manifest.files, manifest.files.values() | map(attribute='checksum.checksum')) | list %}
     {% do files.sort() %}
     {% do return([
-        files, manifest.env_vars | dictsort, state.vars_hash, state.project_env_vars_hash, state.profile_hash,
+        files, env_vars['tracked'] | dictsort, state.vars_hash, state.profile_hash,
         state.project_hashes | dictsort, builtins.ref.config.vars.to_dict(),
     ] ~ '') %}
 {% endmacro %}

@@ -1,7 +1,7 @@
 {# What the project that does the recording asks for, and the secrets that it knows. #}
 {% macro capture_settings() %}
     {% set variables = dbt_artifacts.unrendered_vars() %}
-    {% set settings = {'variables': variables} %}
+    {% set settings = {'variables': variables, 'parsed_env_vars': dbt_artifacts.parsed_env_vars()} %}
 
     {% for name in ['env_vars', 'dbt_vars'] %}
         {% set names = dbt_artifacts.read_var(name, variables) or [] %}
@@ -18,7 +18,8 @@
     {% if dbt_artifacts.is_secret_name(variables) %}
         {% do secrets.extend(dbt_artifacts.secrets_under_keys(variables) + dbt_artifacts.secrets_in_calls(variables ~ '', variables)) %}
     {% endif %}
-    {% for name in settings['env_vars'] + dbt_artifacts.parsed_env_var_names() if dbt_artifacts.is_secret_name(name) %}
+    {% set parsed = settings['parsed_env_vars'] %}
+    {% for name in settings['env_vars'] + parsed['tracked'] | list + parsed['untracked'] if dbt_artifacts.is_secret_name(name) %}
         {% do secrets.append(dbt_artifacts.read_env_var(name)) %}
     {% endfor %}
     {% do return(dict(settings, secrets=secrets)) %}

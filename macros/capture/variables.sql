@@ -48,13 +48,15 @@
 {% endmacro %}
 
 
-{# The environment variables that parsing read. YAML reaches `graph` rendered, so nothing else names those it used. #}
-{% macro parsed_env_var_names() %}
-    {% set names = [] %}
-    {% if builtins.ref.manifest is defined and builtins.ref.config is defined %}
-        {% for used in [builtins.ref.manifest.env_vars, builtins.ref.config.project_env_vars] if used is mapping %}
-            {% do names.extend(used | list) %}
-        {% endfor %}
-    {% endif %}
-    {% do return(names) %}
+{#
+    The environment variables that parsing read, since YAML reaches `graph` rendered. dbt tracks most of them, but not
+    those in descriptions. Call this before env_var(), which adds to dbt's list.
+#}
+{% macro parsed_env_vars() %}
+    {% set manifest = builtins.ref.manifest %}
+    {% if not manifest or not manifest.files %}{% do return({'tracked': {}, 'untracked': []}) %}{% endif %}
+    {% set tracked = dict(manifest.env_vars | items | list + builtins.ref.config.project_env_vars | items | list) %}
+    {% set yaml = manifest.files.values() | selectattr('parse_file_type', 'eq', 'schema') | map(attribute='dfy') | join %}
+    {% set called = modules.re.findall('env_var\\s*\\(\\s*\\W{1,2}(\\w+)', yaml) if 'env_var' in yaml else [] %}
+    {% do return({'tracked': tracked, 'untracked': called | reject('in', tracked) | list}) %}
 {% endmacro %}

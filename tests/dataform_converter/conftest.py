@@ -1,7 +1,16 @@
+import shutil
+
 import pytest
 
 from tests.dataform_converter import awkward_project
 from tests.dataform_converter.running import DATAFORM_CACHE, convert, write_files
+from tests.engines.processes import install_debian_package
+
+
+@pytest.fixture(scope="session", autouse=True)
+def node():
+    if not shutil.which("npm"):
+        install_debian_package("npm")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,12 +1,9 @@
-from datetime import datetime
-from itertools import chain
 from pathlib import Path
 
 import pytest
 
 from tests.engines.engine import REPOSITORY
 from tests.insights import history, shop
-from tests.support.fixtures import *  # noqa: F403
 
 MARTS = sorted(path.stem for path in Path(REPOSITORY, "models", "marts", "insights").glob("*.sql"))
 
@@ -24,10 +21,6 @@ def project(make_project):
 def marts(project):
     """The rows of each mart."""
     answers = project.execute(*(f"select * from @{mart}" for mart in MARTS))
-    if project.engine.name == "snowflake" and not project.engine.is_real_account:
-        # The emulator sends a null timestamp as the epoch.
-        for row in chain(*answers):
-            row.update({name: None for name, value in row.items() if value == datetime(1970, 1, 1)})
     # Spark's driver gives a date as text.
     for row in answers[MARTS.index("fct_dbt__daily_usage")]:
         row["usage_date"] = str(row["usage_date"])

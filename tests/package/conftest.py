@@ -1,7 +1,6 @@
 import pytest
 
 from tests.package.shop import run_shop
-from tests.support.fixtures import *  # noqa: F403
 
 
 @pytest.fixture(scope="session")

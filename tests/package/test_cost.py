@@ -73,6 +73,7 @@ def test_a_change_that_no_file_shows_is_stored_too(project):
 
 
 def test_a_description_from_the_environment_is_a_change(project):
-    project.write({"models/more.yml": {"models": [{"name": "b", "description": "{{ env_var('ABOUT') }}"}]}})
+    column = {"name": "id", "description": "{{ env_var('ABOUT') }}"}
+    project.write({"models/more.yml": {"models": [{"name": "b", "columns": [column]}]}})
     project.dbt("run", "-s", "a", env={"ABOUT": "one"})
-    assert cost(project, env={"ABOUT": "two"})[1]["node_versions"] == 1
+    assert cost(project, "--no-partial-parse", env={"ABOUT": "two"})[1]["node_versions"] == 1

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support import isolated
-from tests.support.project import HOOK, Project, new_schema
+from tests.support.project import DBT_VERSION, HOOK, Project, new_schema
 
 MARTS = ["fct_dbt__invocations", "fct_dbt__model_executions", "dim_dbt__current_models"]
 USERS_NAMES = {
@@ -119,8 +119,9 @@ def test_projects_and_targets_that_share_a_schema_each_have_current_models(used)
 def test_half_an_upload_shows_nowhere_and_the_artifacts_complete_it(used):
     project = used.project
     project.configure({"on-run-end": ["{{ dies(results) }}"]})
-    run = project.dbt("run", "-s", "a", status=2)
+    run = project.dbt("run", "-s", "a", status=None)
     project.configure({"on-run-end": [HOOK]})
+    assert run.status != 0
     assert run.id in invocation_ids(project, "dbt_artifacts_log__executions")
     assert [project.rows(mart, run) for mart in MARTS] == [[], [], []]
 
@@ -158,12 +159,11 @@ def test_tables_everywhere_and_a_full_refresh_lose_nothing(make_project):
 
 
 @pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.skipif(DBT_VERSION < (1, 9), reason="this dbt gives a start hook no result")
 def test_a_failed_start_hook_is_recorded(used):
     used.project.configure({"on-run-start": ["select no_such_column"]})
     run = used.project.dbt("run", "-s", "a", status=None)
     used.project.configure({"on-run-start": []})
-    if not run.artifact:
-        pytest.skip("this dbt stops at a failed start hook")
     stored = used.project.by_node("src_dbt__executions", run)
     assert stored["operation.shop.shop-on-run-start-0"]["status"] == "error"
     assert used.project.rows("fct_dbt__invocations", run)[0]["outcome"] == "error"

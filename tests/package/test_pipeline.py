@@ -14,8 +14,8 @@ def test_the_marts_agree_with_each_run_of_the_pipeline(engine, tmp_path):
     project.dbt("deps")
 
     first = project.dbt("build", "-s", "package:tpch", "+fct_dbt__executions")
-    second = project.dbt("run", "-s", "package:tpch")
+    second = project.dbt("build", "-s", "fct_daily_sales", "resource_type:snapshot")
     assert {node_id.split(".")[0] for node_id in first.results} >= {"model", "seed", "test", "unit_test"}
     assert_marts_agree(project, first)
     assert_marts_agree(project, second)
-    assert "deprecat" not in first.output.lower()
+    assert first.deprecations == []

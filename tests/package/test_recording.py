@@ -22,7 +22,7 @@ def test_the_build_has_every_kind_of_result(shop):
 
 
 def test_no_run_warns_of_anything_deprecated(shop):
-    assert "deprecat" not in (shop.seed.output + shop.marts.output).lower()
+    assert shop.seed.deprecations + shop.marts.deprecations == []
 
 
 @pytest.mark.parametrize("kind", ["model", "seed", "snapshot", "test"])

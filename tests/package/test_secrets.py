@@ -13,6 +13,7 @@ ENV = {
     "HOOK_VALUE": "leak-unnamed-in-hook-6",
     "SIGNING_PRIVATE_KEY": "-----BEGIN-----\nleak-line-7\nleak-line-8",
     "DBT_ENV_SECRET_OWN": "leak-dbts-own-9",
+    "DOCS_TOKEN": "leak-description-16",
     "SHORT_TOKEN": "model",
     "DIGITS_TOKEN": "000000",
 }
@@ -26,7 +27,7 @@ RAISES = """
 PROPERTIES = """
 models:
   - name: hooked
-    description: "Loaded with {{ env_var('API_TOKEN') }} into a {{ env_var('SHORT_TOKEN') }}"
+    description: "Loaded with {{ env_var('DOCS_TOKEN') }} into a {{ env_var('SHORT_TOKEN') }}"
     config:
       post_hook: "select '{{ env_var('AWS_SECRET_KEY') }} {{ env_var('HOOK_VALUE') }}'"
       meta:

@@ -6,7 +6,6 @@ import pytest
 from tests.engines.engine import REPOSITORY
 from tests.insights import history
 from tests.report import commands, shop
-from tests.support.fixtures import *  # noqa: F403
 
 
 @pytest.fixture(scope="session")

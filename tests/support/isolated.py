@@ -20,9 +20,13 @@ DBT_2 = os.environ.get("DBT_ARTIFACTS_TEST_DBT_2")
 
 CONTEXT = multiprocessing.get_context("forkserver")
 ADAPTERS = [f"dbt.adapters.{name}" for name in NAMES]
-CONTEXT.set_forkserver_preload(
-    [__name__, "dbt.cli.main", "dbt.task.build", "agate", *filter(importlib.util.find_spec, ADAPTERS)]
-)
+IMPORTS = [__name__, "dbt.cli.main", "dbt.task.build", "agate", *filter(importlib.util.find_spec, ADAPTERS)]
+CONTEXT.set_forkserver_preload(IMPORTS)
+
+
+def warm_up():
+    """Makes dbt runs quicker than a user's. For tests, not benchmarks; call it before the first run."""
+    CONTEXT.set_forkserver_preload([*IMPORTS, "tests.support.warm"])
 
 
 def environment(*overrides):

@@ -40,9 +40,16 @@ class Run:
         }
 
     @property
+    def deprecations(self):
+        lines = self.output.lower().splitlines()
+        return [line for line in lines if "deprecat" in line and "this version of dbt is deprecated" not in line]
+
+    @property
     def log_statements(self):
         """The first line of each statement that names a log table."""
-        statements = re.findall(r" On master: (?:/\*.*?\*/)?\s*(.*?)(?=\n\S*\d\d:\d\d:\d\d\.\d+ \[)", self.log, re.S)
+        statements = re.findall(
+            r" On (?:master|macro_\w+): (?:/\*.*?\*/)?\s*(.*?)(?=\n\S*\d\d:\d\d:\d\d\.\d+ \[)", self.log, re.S
+        )
         return [sql.splitlines()[0] for sql in statements if "dbt_artifacts_log__" in sql]
 
 

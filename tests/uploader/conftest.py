@@ -3,7 +3,6 @@ import shutil
 import pytest
 
 from tests.engines import start
-from tests.support.fixtures import *  # noqa: F403
 from tests.support.project import Project
 from tests.uploader.support import SMALL_PROJECT
 

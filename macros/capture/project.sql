@@ -15,7 +15,9 @@
         {% do nodes.extend(graph[section].values()) %}
     {% endfor %}
     {% for node in nodes %}
-        {% do texts.append(node['unique_id'] ~ node['relation_name'] ~ node['description'] ~ node['config'] ~ node['raw_code']) %}
+        {% do texts.append(
+            node['unique_id'] ~ node['relation_name'] ~ node['description'] ~ node['config'] ~ node['raw_code']
+        ) %}
     {% endfor %}
     {% set secrets = secrets + dbt_artifacts.secrets_in_nodes(nodes, texts, settings['variables']) %}
     {% do texts.sort() %}
@@ -41,7 +43,9 @@
 #}
 {% macro parse_inputs(env_vars) %}
     {% set manifest = builtins.ref.manifest %}
-    {% if not manifest or not manifest.files or not manifest.state_check or env_vars['untracked'] %}{% do return(none) %}{% endif %}
+    {% if not manifest or not manifest.files or not manifest.state_check or env_vars['untracked'] %}
+        {% do return(none) %}
+    {% endif %}
     {% set state = manifest.state_check %}
     {% set files = zip(manifest.files, manifest.files.values() | map(attribute='checksum.checksum')) | list %}
     {% do files.sort() %}

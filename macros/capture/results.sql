@@ -5,7 +5,9 @@
         {% set node = result.node or {} %}
         {% set timing = [] %}
         {% for step in result.timing or [] %}
-            {% do timing.append({'name': step.name, 'started_at': step.started_at, 'completed_at': step.completed_at}) %}
+            {% do timing.append({
+                'name': step.name, 'started_at': step.started_at, 'completed_at': step.completed_at
+            }) %}
         {% endfor %}
         {% set entry = {
             'unique_id': node.unique_id or result.unique_id,
@@ -33,7 +35,8 @@
         {# `graph` has no unit tests. #}
         {% if node.resource_type == 'unit_test' %}
             {# Once it has run, a unit test depends on its fixtures. #}
-            {% set tested = [node.tested_node_unique_id] if node.tested_node_unique_id else (node.depends_on or {}).nodes %}
+            {% set tested = [node.tested_node_unique_id]
+                if node.tested_node_unique_id else (node.depends_on or {}).nodes %}
             {% do entry.update({'node': {'name': node.name, 'depends_on': {'nodes': tested}}}) %}
         {% endif %}
         {% do captured.append(entry) %}

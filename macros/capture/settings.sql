@@ -16,10 +16,13 @@
 
     {% set secrets = [] %}
     {% if dbt_artifacts.is_secret_name(variables) %}
-        {% do secrets.extend(dbt_artifacts.secrets_under_keys(variables) + dbt_artifacts.secrets_in_calls(variables ~ '', variables)) %}
+        {% do secrets.extend(
+            dbt_artifacts.secrets_under_keys(variables) + dbt_artifacts.secrets_in_calls(variables ~ '', variables)
+        ) %}
     {% endif %}
     {% set parsed = settings['parsed_env_vars'] %}
-    {% for name in settings['env_vars'] + parsed['tracked'] | list + parsed['untracked'] if dbt_artifacts.is_secret_name(name) %}
+    {% for name in settings['env_vars'] + parsed['tracked'] | list + parsed['untracked']
+        if dbt_artifacts.is_secret_name(name) %}
         {% do secrets.append(dbt_artifacts.read_env_var(name)) %}
     {% endfor %}
     {% do return(dict(settings, secrets=secrets)) %}

@@ -56,7 +56,8 @@
     {% set manifest = builtins.ref.manifest %}
     {% if not manifest or not manifest.files %}{% do return({'tracked': {}, 'untracked': []}) %}{% endif %}
     {% set tracked = dict(manifest.env_vars | items | list + builtins.ref.config.project_env_vars | items | list) %}
-    {% set yaml = manifest.files.values() | selectattr('parse_file_type', 'eq', 'schema') | map(attribute='dfy') | join %}
+    {% set yaml = manifest.files.values() | selectattr('parse_file_type', 'eq', 'schema')
+        | map(attribute='dfy') | join %}
     {% set called = modules.re.findall('env_var\\s*\\(\\s*\\W{1,2}(\\w+)', yaml) if 'env_var' in yaml else [] %}
     {% do return({'tracked': tracked, 'untracked': called | reject('in', tracked) | list}) %}
 {% endmacro %}

@@ -56,11 +56,14 @@
                 create table {{ table['relation'] }} ({{ table['column_list'] }});
                 create index on {{ table['relation'] }} ({{ table['time_column'] }});
                 {% for column in table['lookup_columns'] %}
-                create index on {{ table['relation'] }} {{ 'using hash' if table['columns'][column] == 'text' }} ({{ column }});
+                create index
+                    on {{ table['relation'] }} {{ 'using hash' if table['columns'][column] == 'text' }} ({{ column }});
                 {% endfor %}
                 {% for column, kind in table['columns'].items() if kind == 'document' %}
                 begin
-                    execute {{ dbt_artifacts.text_literal('alter table ' ~ table['relation'] ~ ' alter ' ~ column ~ ' set compression lz4') }};
+                    execute {{ dbt_artifacts.text_literal(
+                        'alter table ' ~ table['relation'] ~ ' alter ' ~ column ~ ' set compression lz4'
+                    ) }};
                 exception when feature_not_supported or syntax_error then null;
                 end;
                 {% endfor %}

@@ -36,7 +36,8 @@
             {% if chains[parent][:2] > slowest.parent[:2] %}{% set slowest.parent = chains[parent] %}{% endif %}
         {% endfor %}
         {# A node that did not run, such as an ephemeral model, passes its parent's chain on. #}
-        {% set chain = [slowest.parent[0] + spent[node_id], node_id, slowest.parent[1]] if node_id in spent else slowest.parent %}
+        {% set chain = [slowest.parent[0] + spent[node_id], node_id, slowest.parent[1]]
+            if node_id in spent else slowest.parent %}
         {% do chains.update({node_id: chain}) %}
         {% if node_id in spent and chain[:2] > slowest.overall[:2] %}{% set slowest.overall = chain %}{% endif %}
     {% endfor %}

@@ -31,11 +31,15 @@
             {% set node = blanks.copy() %}
             {% set depends_on = given['depends_on'] or {} %}
             {% set upstream = depends_on['nodes'] or [] %}
-            {% set upstream = upstream | unique(case_sensitive=true) | sort(case_sensitive=true) if upstream[1:] else upstream %}
+            {% set upstream = upstream | unique(case_sensitive=true) | sort(case_sensitive=true)
+                if upstream[1:] else upstream %}
             {% do node.update(given) %}
             {% do node.update(blanks) %}
             {# `language` is an enum after a full parse, and text after a partial one. #}
-            {% do node.update({'depends_on': upstream, 'language': node['language'] ~ ''} if 'language' in node else {'depends_on': upstream}) %}
+            {% do node.update(
+                {'depends_on': upstream, 'language': node['language'] ~ ''}
+                    if 'language' in node else {'depends_on': upstream}
+            ) %}
             {# dbt builds these lists from sets. #}
             {% for key in ['tags', 'sources', 'primary_key'] if key in node and node[key] and node[key][1:] %}
                 {% do node.update({key: node[key] | sort(case_sensitive=true)}) %}
@@ -67,7 +71,8 @@
     {% endfor %}
 
     {% set ids = entries | map('first') | list %}
-    {% set links = dbt_artifacts.semantic_parents(manifest) if manifest['semantic_models'] or manifest['metrics'] else {} %}
+    {% set links = dbt_artifacts.semantic_parents(manifest)
+        if manifest['semantic_models'] or manifest['metrics'] else {} %}
     {% set parts = hashes + [links | dictsort ~ ''] %}
     {% do parts.sort() %}
     {% do return({
@@ -112,7 +117,11 @@
     {% set parents = {} %}
     {% for section in ['semantic_models', 'metrics', 'saved_queries'] %}
         {% for node_id, given in (manifest[section] or {}).items() %}
-            {% do parents.update({node_id: ((given['depends_on'] or {})['nodes'] or []) | unique(case_sensitive=true) | sort(case_sensitive=true)}) %}
+            {% do parents.update({
+                node_id: (
+                    (given['depends_on'] or {})['nodes'] or []
+                ) | unique(case_sensitive=true) | sort(case_sensitive=true)
+            }) %}
         {% endfor %}
     {% endfor %}
     {% do return(parents) %}

@@ -41,7 +41,9 @@
 {% macro cut_value(value, share) %}
     {% set mark = '[cut by dbt_artifacts]' %}
     {% if value is string %}
-        {% do return(value[:(value | length * share) | int - mark | length] ~ mark if value | length * share > 50 else mark) %}
+        {% do return(
+            value[:(value | length * share) | int - mark | length] ~ mark if value | length * share > 50 else mark
+        ) %}
     {% elif value is mapping %}
         {% set kept = value[mark] if mark in value else tojson(value) %}
         {% do return({mark: dbt_artifacts.cut_value(kept, share)}) %}

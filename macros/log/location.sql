@@ -19,6 +19,9 @@
     {# `graph` is empty while dbt parses. #}
     {% set anchor = (dbt_artifacts.log_anchor() if execute else none) or target %}
     {% do return(api.Relation.create(
-        database=anchor['database'] or none, schema=anchor['schema'], identifier='dbt_artifacts_log__' ~ table, type='table'
+        database=anchor['database'] or none,
+        schema=anchor['schema'],
+        identifier='dbt_artifacts_log__' ~ table,
+        type='table'
     )) %}
 {% endmacro %}

@@ -35,7 +35,8 @@
         {% if kind == 'node' %}
             {% do known['job_seconds'].update({id: (seconds or 0) | float}) %}
         {% elif not store['created'] %}
-            {% do known.update({kind: stored}) if kind == 'same_parse' else known['graphs'].update({graph_hash: stored}) %}
+            {% do known['graphs'].update({graph_hash: stored}) %}
+            {% if kind == 'same_parse' %}{% do known.update({'same_parse': stored}) %}{% endif %}
         {% endif %}
     {% endfor %}
     {% do return(known) %}
@@ -53,7 +54,9 @@
         and upload_id in (
             select min(upload_id)
             from {{ store['relations']['invocations'] }}
-            where job_run_id = {{ dbt_artifacts.text_literal(dbt_artifacts.plain_text(job['job_run_id'], project['masks'])) }}
+            where job_run_id = {{ dbt_artifacts.text_literal(
+                dbt_artifacts.plain_text(job['job_run_id'], project['masks'])
+            ) }}
                 and command_invocation_id <> {{ dbt_artifacts.text_literal(run['invocation_id']) }}
                 and {{ dbt_artifacts.same_project_and_target(run, project['masks']) }}
             group by command_invocation_id
@@ -84,7 +87,9 @@
 
 
 {% macro same_project_and_target(run, masks) -%}
-    {%- for column, name in [['project_name', run['project_name'] or ''], ['target_name', run['target']['name'] or '']] -%}
+    {%- for column, name in [
+        ['project_name', run['project_name'] or ''], ['target_name', run['target']['name'] or '']
+    ] -%}
         {{ ' and ' if not loop.first }}coalesce({{ column }}, '') =
         {{ dbt_artifacts.text_literal(dbt_artifacts.plain_text(name, masks) if masks['values'] else name) }}
     {%- endfor -%}

@@ -69,7 +69,9 @@
     {% for privilege, grantees in grants.items() if grantees %}
         {% do by_privilege.update({privilege.lstrip('+'): [grantees] if grantees is string else grantees}) %}
     {% endfor %}
-    {% do return(get_dcl_statement_list(store['relations'][name], by_privilege, get_grant_sql) if by_privilege else []) %}
+    {% do return(
+        get_dcl_statement_list(store['relations'][name], by_privilege, get_grant_sql) if by_privilege else []
+    ) %}
 {% endmacro %}
 
 

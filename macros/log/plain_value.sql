@@ -29,7 +29,9 @@
         {% do return(value) %}
     {% elif value is integer or value is float %}
         {% set is_storable = (value is float and value - value == 0) or value | abs < 2 ** 63 %}
-        {% do return(value if is_storable and value ~ '' not in masks['values'] else dbt_artifacts.plain_text(value, masks)) %}
+        {% do return(
+            value if is_storable and value ~ '' not in masks['values'] else dbt_artifacts.plain_text(value, masks)
+        ) %}
     {% elif value.isoformat is defined and value is not mapping %}
         {% do return(value.isoformat()) %}
     {% elif not dbt_artifacts.needs_cleaning(value, masks) %}
@@ -41,7 +43,9 @@
         {% set copy = {} %}
         {% for key in value %}
             {# The outermost keys are ours, and the views read them. #}
-            {% set name = key if depth == 0 and key is string and key.isidentifier() else dbt_artifacts.plain_value(key, masks, depth + 1) ~ '' %}
+            {% set name = key
+                if depth == 0 and key is string and key.isidentifier()
+                    else dbt_artifacts.plain_value(key, masks, depth + 1) ~ '' %}
             {% do copy.update({name: dbt_artifacts.plain_value(value[key], masks, depth + 1)}) %}
         {% endfor %}
         {% do return(copy) %}

@@ -32,7 +32,9 @@
 
     {% set path = dbt_artifacts.critical_path(project, executions, known['job_seconds']) %}
     {% set invocation = dbt_artifacts.invocation_row(run, job, executions, path, settings) %}
-    {% do invocation.update(stored or {'graph_id': upload_id if project['hash'] else none, 'graph_hash': project['hash']}) %}
+    {% do invocation.update(
+        stored or {'graph_id': upload_id if project['hash'] else none, 'graph_hash': project['hash']}
+    ) %}
     {% do invocation.update({'parse_hash': project['parse_hash'] or none}) %}
     {% do dbt_artifacts.insert_rows(store, 'invocations', [invocation], project['masks'], shared) %}
 {% endmacro %}

@@ -6,7 +6,8 @@
 {# A datetime or ISO text as UTC text with no zone, `days` later. A time with no zone is taken as UTC. #}
 {% macro utc_text(value, days=0) %}
     {% set parts = modules.re.match(
-        '(\\d{4})-(\\d\\d)-(\\d\\d)(?:[T ](\\d\\d):(\\d\\d):(\\d\\d)(?:\\.(\\d+))?)? ?(?:([+-])(\\d\\d):?(\\d\\d)?)?', value ~ ''
+        '(\\d{4})-(\\d\\d)-(\\d\\d)(?:[T ](\\d\\d):(\\d\\d):(\\d\\d)(?:\\.(\\d+))?)? ?(?:([+-])(\\d\\d):?(\\d\\d)?)?',
+        value ~ ''
     ) %}
     {# dbt reports year 1 for a source with no rows. #}
     {% if not parts or parts.group(1) == '0001' %}{% do return(none) %}{% endif %}

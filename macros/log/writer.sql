@@ -12,20 +12,28 @@
 
     {% set values = [] %}
     {% for column in columns %}
-        {% do values.append(dbt_artifacts.from_text(dialect['row_cell'].format(index=loop.index0, position=loop.index), kinds[column], dialect)) %}
+        {% do values.append(
+            dbt_artifacts.from_text(
+                dialect['row_cell'].format(index=loop.index0, position=loop.index), kinds[column], dialect
+            )
+        ) %}
     {% endfor %}
     {% for column, value in shared.items() %}
-        {% do values.append(dbt_artifacts.from_text(dbt_artifacts.text_literal(value, dialect), kinds[column], dialect)) %}
+        {% do values.append(
+            dbt_artifacts.from_text(dbt_artifacts.text_literal(value, dialect), kinds[column], dialect)
+        ) %}
     {% endfor %}
     {% set before, after = dialect['rows_from'].split('{rows}') %}
-    {% set head = 'insert into ' ~ store['relations'][table] ~ ' (' ~ (columns + shared | list) | join(', ') ~ ')\nselect '
-        ~ values | join(', ') ~ '\nfrom ' ~ before ~ dialect['literal_prefix'] ~ "'[" %}
+    {% set head = 'insert into ' ~ store['relations'][table] ~ ' (' ~ (columns + shared | list) | join(', ')
+        ~ ')\nselect ' ~ values | join(', ') ~ '\nfrom ' ~ before ~ dialect['literal_prefix'] ~ "'[" %}
     {% set tail = "]'" ~ after %}
 
     {# The margin is for the comment that dbt adds to a query. #}
     {% set room = dialect['max_statement_bytes'] - head | length - tail | length - 8192 %}
     {# dbt Core's JSON is ASCII, so its length is its size. In dbt 2's a character can take four bytes. #}
-    {% if dbt_version[:2] != '1.' and modules.re.search('[^ -~\\s]', tojson(rows)) %}{% set room = room // 4 %}{% endif %}
+    {% if dbt_version[:2] != '1.' and modules.re.search('[^ -~\\s]', tojson(rows)) %}
+        {% set room = room // 4 %}
+    {% endif %}
     {% set batch = namespace(rows=[], size=0) %}
     {% for chunk in rows | batch(100) %}
         {% set texts = dbt_artifacts.encode_rows(chunk, kinds, masks, dialect, room) %}

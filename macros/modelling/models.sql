@@ -1,4 +1,6 @@
-{# Another model of ours. The package is named so that a user's model cannot capture it, and render() ignores --empty. #}
+{#
+    Another model of ours. The package is named so that a user's model cannot capture it, and render() ignores --empty.
+#}
 {% macro our(model_name) %}
     {% do return(ref('dbt_artifacts', model_name).render()) %}
 {% endmacro %}

@@ -1,4 +1,6 @@
-{# Creates the log tables ahead of the first run, for instance as a role that may create what the hook's role may not. #}
+{#
+    Creates the log tables ahead of the first run, for instance as a role that may create what the hook's role may not.
+#}
 {% macro create_dbt_artifacts_tables() %}
     {% set store = dbt_artifacts.prepare_log() %}
     {% for name, relation in store['relations'].items() %}

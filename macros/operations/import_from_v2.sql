@@ -4,7 +4,9 @@
     {# 2.x kept them where its `sources` models were built, and 1.x where two vars said. #}
     {% set places = [(old_database or anchor['database'], old_schema or anchor['schema'])] %}
     {% if not old_schema %}
-        {% do places.append((old_database or var('dbt_artifacts_database', target.database), var('dbt_artifacts_schema', target.schema))) %}
+        {% do places.append(
+            (old_database or var('dbt_artifacts_database', target.database), var('dbt_artifacts_schema', target.schema))
+        ) %}
     {% endif %}
 
     {% set found = [] %}
@@ -18,7 +20,9 @@
     {% set lines = ['dbt_artifacts: the old tables are unchanged and no longer grow. Read these views instead:'] %}
     {% for table in found %}
         {% set view = graph['nodes'].get('model.dbt_artifacts.' ~ table['name'], {}) %}
-        {% do lines.append('  ' ~ table['relation'] ~ ' -> ' ~ (view['relation_name'] or 'src_dbt__' ~ table['name'])) %}
+        {% do lines.append(
+            '  ' ~ table['relation'] ~ ' -> ' ~ (view['relation_name'] or 'src_dbt__' ~ table['name'])
+        ) %}
     {% endfor %}
     {% do log(lines | join('\n'), info=true) %}
 {% endmacro %}

@@ -11,7 +11,9 @@
     {% set tables = dbt_artifacts.find_old_tables(place[0], place[1], true) %}
     {% if tables %}
         {% do dbt_artifacts.import_history(tables, true) %}
-        {% do log('dbt_artifacts: the old tables are unchanged. Rename any that stand where a mart is to be built.', info=true) %}
+        {% do log(
+            'dbt_artifacts: the old tables are unchanged. Rename any that stand where a mart is to be built.', info=true
+        ) %}
     {% elif must_exist %}
         {% do dbt_artifacts.no_old_tables('0', [place]) %}
     {% endif %}
@@ -25,8 +27,10 @@
     {% set given = {'database': database or usual['database'], 'schema': schema or usual['schema']} %}
     {% if given | lower != usual | lower %}
         {% do log(
-            "dbt_artifacts: this target's marts read the log in " ~ usual.values() | select | join('.') ~ '. Give the package '
-            ~ '`+database` and `+schema` for ' ~ given.values() | select | join('.') ~ ' to see this history.', info=true
+            "dbt_artifacts: this target's marts read the log in " ~ usual.values() | select | join('.')
+            ~ '. Give the package '
+            ~ '`+database` and `+schema` for ' ~ given.values() | select | join('.')
+            ~ ' to see this history.', info=true
         ) %}
         {% do anchor.update(given) %}
     {% endif %}

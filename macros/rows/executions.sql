@@ -16,8 +16,13 @@
         {% set times = namespace(compile=none, execute=none) %}
         {% for step in result['timing'] or [] if step['name'] in ['compile', 'execute'] %}
             {% set time = (step['started_at' if step['name'] == 'compile' else 'completed_at'] or '') ~ '' %}
-            {% set time = dbt_artifacts.utc_text(time) if '+' in time or '-' in time[10:] else (time | replace('Z', ''))[:26] or none %}
-            {% if step['name'] == 'compile' %}{% set times.compile = time %}{% else %}{% set times.execute = time %}{% endif %}
+            {% set time = dbt_artifacts.utc_text(time)
+                if '+' in time or '-' in time[10:] else (time | replace('Z', ''))[:26] or none %}
+            {% if step['name'] == 'compile' %}
+                {% set times.compile = time %}
+            {% else %}
+                {% set times.execute = time %}
+            {% endif %}
         {% endfor %}
 
         {# Adapters report -1 for a count that they do not have. #}
@@ -52,12 +57,14 @@
             'version_hash': version_hashes[node_id] if is_in_graph else none,
             'status': (result['status'] ~ '') | lower,
             'thread_id': result['thread_id'] or none,
-            'was_full_refresh': config['full_refresh'] if 'full_refresh' in config and config['full_refresh'] is boolean else full_refresh_flag,
+            'was_full_refresh': config['full_refresh']
+                if 'full_refresh' in config and config['full_refresh'] is boolean else full_refresh_flag,
             'compile_started_at': times.compile,
             'query_completed_at': times.execute,
             'total_node_runtime': result['execution_time'] if result['execution_time'] is number else none,
             'rows_affected': counts['rows_affected'] if 'rows_affected' in counts else none,
-            'failures': result['failures'] | int if result['failures'] is number and result['failures'] | abs < 9223372036854775807 else none,
+            'failures': result['failures'] | int
+                if result['failures'] is number and result['failures'] | abs < 9223372036854775807 else none,
             'bytes_processed': counts['bytes_processed'] if 'bytes_processed' in counts else none,
             'bytes_billed': counts['bytes_billed'] if 'bytes_billed' in counts else none,
             'slot_ms': counts['slot_ms'] if 'slot_ms' in counts else none,
@@ -77,7 +84,8 @@
         {% for key, status in [['successful', 'success'], ['failed', 'error']] %}
             {% for bounds in result['batch_results'][key] or [] %}
                 {% do batches.append({
-                    'from': dbt_artifacts.utc_text(bounds[0]), 'to': dbt_artifacts.utc_text(bounds[1]), 'status': status,
+                    'from': dbt_artifacts.utc_text(bounds[0]), 'to': dbt_artifacts.utc_text(bounds[1]),
+                    'status': status,
                 }) %}
             {% endfor %}
         {% endfor %}

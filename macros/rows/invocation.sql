@@ -46,7 +46,8 @@
             dbt_custom_envs=run['custom_envs'] or {},
             result_count=executions | rejectattr('resource_type', 'eq', 'operation') | list | length,
             failed_count=failed_count,
-            is_retry=(job['attempt'] or 1) > 1 or 'retry' in (command or '') and dbt_artifacts.is_retry_command(command),
+            is_retry=(job['attempt'] or 1) > 1 or 'retry' in (command or '')
+                and dbt_artifacts.is_retry_command(command),
             critical_path=path,
             critical_path_seconds=path | map(attribute='seconds') | sum
         ),
@@ -56,6 +57,8 @@
 
 {# `dbt retry` reports the original command everywhere but on the command line. #}
 {% macro is_retry_command(command) %}
-    {% set commands = modules.re.findall('\\s(retry|run|build|test|seed|snapshot|source|run-operation)(?=\\s|$)', command) %}
+    {% set commands = modules.re.findall(
+        '\\s(retry|run|build|test|seed|snapshot|source|run-operation)(?=\\s|$)', command
+    ) %}
     {% do return(commands[:1] == ['retry']) %}
 {% endmacro %}

@@ -8,7 +8,9 @@
     {% for node_id, hash in project['version_hashes'].items() if hash not in stored %}
         {# describe_graph puts the blanked keys first. #}
         {% set node = dict((project['nodes'][node_id] | items | list)[blank_count:]) %}
-        {% do node.update({'depends_on': {'macros': project['macros'][node_id], 'nodes': project['parents'][node_id]}}) %}
+        {% do node.update({
+            'depends_on': {'macros': project['macros'][node_id], 'nodes': project['parents'][node_id]}
+        }) %}
 
         {# Most nodes share their config with others. #}
         {% set config_text = [node['config'], node['unrendered_config']] ~ '' %}
@@ -30,16 +32,19 @@
         {% set columns = [] %}
         {% for name, column in (node['columns'] or {}) | items %}
             {% do columns.append({
-                'name': name, 'data_type': column['data_type'] or none, 'is_documented': (column['description'] or '') | trim != '',
+                'name': name, 'data_type': column['data_type'] or none,
+                'is_documented': (column['description'] or '') | trim != '',
             }) %}
         {% endfor %}
 
         {% set shape %}{% for column in columns %}{{ [column['name'], column['data_type']] }}{% endfor %}{% endset %}
         {% set docs -%}
-            {{ node['description'] or '' }}{% for _, column in (node['columns'] or {}) | items %}{{ column['description'] or '' }}{% endfor %}
+            {{ node['description'] or '' }}
+            {%- for _, column in (node['columns'] or {}) | items %}{{ column['description'] or '' }}{% endfor %}
         {%- endset %}
 
-        {% set owner = ('owner' in node and node['owner']) or ('owner' in meta and meta['owner']) or node['group'] or none %}
+        {% set owner = ('owner' in node and node['owner']) or ('owner' in meta and meta['owner']) or node['group']
+            or none %}
         {% set properties = {
             'name': node['name'] or none,
             'database': node['database'] or none,
@@ -64,7 +69,9 @@
             {% set test = node['test_metadata'] or {} %}
             {% do properties.update({
                 'test_name': test['name'] or none,
-                'tested_node_id': node['attached_node'] or (project['parents'][node_id][0] if project['parents'][node_id] | length == 1 else none),
+                'tested_node_id': node['attached_node'] or (
+                    project['parents'][node_id][0] if project['parents'][node_id] | length == 1 else none
+                ),
                 'column_name': node['column_name'] or none,
             }) %}
         {% elif resource_type == 'snapshot' %}

@@ -1,5 +1,7 @@
 {% macro secret_name_pattern() %}
-    {% do return('(?i)passw(?:or)?d|passphrase|secret(?!ar[iy])|token(?!i[sz])|credential|(?:api|access|private)[-_. ]?key') %}
+    {% do return(
+        '(?i)passw(?:or)?d|passphrase|secret(?!ar[iy])|token(?!i[sz])|credential|(?:api|access|private)[-_. ]?key'
+    ) %}
 {% endmacro %}
 
 
@@ -35,9 +37,11 @@
 {# The values and defaults of literal env_var('…') and var('…') calls whose name says secret. #}
 {% macro secrets_in_calls(code, variables) %}
     {% set found = [] %}
-    {% set call = '\\b(env_var|var)\\s*\\(\\s*\\\\?[\'"]([^\'"\\\\]+)\\\\?[\'"](?:\\s*,\\s*(?:default\\s*=\\s*)?\\\\?[\'"]([^\'"\\\\]*))?' %}
+    {% set call = '\\b(env_var|var)\\s*\\(\\s*\\\\?[\'"]([^\'"\\\\]+)\\\\?[\'"]'
+        ~ '(?:\\s*,\\s*(?:default\\s*=\\s*)?\\\\?[\'"]([^\'"\\\\]*))?' %}
     {% for function, name, default in modules.re.findall(call, code) | unique if dbt_artifacts.is_secret_name(name) %}
-        {% set value = dbt_artifacts.read_env_var(name) if function == 'env_var' else dbt_artifacts.read_var(name, variables) %}
+        {% set value = dbt_artifacts.read_env_var(name)
+            if function == 'env_var' else dbt_artifacts.read_var(name, variables) %}
         {% do found.extend(dbt_artifacts.secrets_under_keys({name: [value, default]})) %}
     {% endfor %}
     {% do return(found) %}
@@ -60,7 +64,9 @@
 
 {% macro node_secrets(node, variables) %}
     {% set pattern = dbt_artifacts.secret_name_pattern() %}
-    {% set settings = [node['config'], node['unrendered_config'], node['meta'], node['source_meta'], node['external']] %}
+    {% set settings = [
+        node['config'], node['unrendered_config'], node['meta'], node['source_meta'], node['external']
+    ] %}
     {% do settings.append((node['test_metadata'] or {})['kwargs']) %}
     {% for column in (node['columns'] or {}).values() if column['meta'] %}
         {% do settings.append(column['meta']) %}

@@ -8,7 +8,9 @@
         {% for hook in (config[key] if is_list else [config[key]]) %}
             {% set sql = dbt_artifacts.plain_value(hook['sql'] if hook is mapping else hook, masks) %}
             {% set digest = 'md5:' ~ local_md5(sql ~ '') %}
-            {% do hooks.append({'sql': digest, 'transaction': hook['transaction'] is not false} if hook is mapping else digest) %}
+            {% do hooks.append(
+                {'sql': digest, 'transaction': hook['transaction'] is not false} if hook is mapping else digest
+            ) %}
         {% endfor %}
         {% do hashed.update({key: hooks if is_list else hooks[0]}) %}
     {% endfor %}

@@ -19,7 +19,7 @@
     {% endfor %}
 
     {% set by_length = [] %}
-    {% for form in forms | unique(case_sensitive=true) if form | trim | length >= 6 or form in secrets and form | length >= 6 %}
+    {% for form in forms | unique(case_sensitive=true) if form | length >= 6 %}
         {% do by_length.append([form | length, form]) %}
     {% endfor %}
     {% set values = by_length | sort(reverse=true) | map('last') | list %}

@@ -26,7 +26,7 @@ FILES = {
     "seeds/people.csv": "id\n1\n1\n",
     "models/a.sql": "{{ config(materialized='table') }} select id from {{ ref('people') }}",
     "models/b.sql": "select timestamp '2020-01-01' as at_time from {{ ref('a') }}",
-    "models/broken.sql": "{{ config(materialized='table') }} select cast('{{ env_var('API_TOKEN') }}' as integer) as id",
+    "models/broken.sql": "{{ config(materialized='table') }} select cast('{{ env_var('API_TOKEN') }}' as int) as id",
     "models/blocked.sql": "select * from {{ ref('broken') }}",
     "models/properties.yml": {
         "models": [

@@ -19,3 +19,4 @@ def test_the_marts_agree_with_each_run_of_the_pipeline(engine, tmp_path):
     assert_marts_agree(project, first)
     assert_marts_agree(project, second)
     assert first.deprecations == []
+    assert project.query("select sum(order_count) as orders from @fct_daily_sales") == [{"orders": tpch.SAMPLE_ORDERS}]

@@ -13,11 +13,16 @@
     {% for pattern in ['"created_at": ?[0-9][0-9.eE+]*', '"root_path": ?"[^"]*"', '"macros": ?\\[[^\\]]*\\]'] %}
         {% set parts.node = 'regexp_replace(' ~ parts.node ~ ', ' ~ dbt_artifacts.text_literal(pattern) ~ ", '')" %}
     {% endfor %}
-    {% set content = 'coalesce(' ~ ((columns | list)[:-1] + [parts.node]) | join(", '') || '|' || coalesce(") ~ ", '')" %}
+    {% set content = 'coalesce(' ~ ((columns | list)[:-1] + [parts.node]) | join(", '') || '|' || coalesce(")
+        ~ ", '')" %}
     {% set sql %}
-        select command_invocation_id, node_id, min(name) as name, min({{ dialect['md5'].format(content) }}) as version_hash
+        select command_invocation_id, node_id, min(name) as name, min(
+            {{ dialect['md5'].format(content) }}
+        ) as version_hash
         from {{ old_rows }} as old_rows
-        where node_id is not null and command_invocation_id in (select described_by from {{ job['scratch']['runs'] }} where state = 'new')
+        where node_id is not null and command_invocation_id in (
+            select described_by from {{ job['scratch']['runs'] }} where state = 'new'
+        )
         group by command_invocation_id, node_id
     {% endset %}
     {% set members = dbt_artifacts.scratch_table(job, 'members', sql) %}
@@ -30,7 +35,8 @@
         ),
         examples as (
             select
-                members.version_hash, min(members.node_id) as node_id, min(members.command_invocation_id) as command_invocation_id,
+                members.version_hash, min(members.node_id) as node_id,
+                min(members.command_invocation_id) as command_invocation_id,
                 row_number() over (order by members.version_hash) as row_index
             from {{ members }} as members
             left join stored on members.version_hash = stored.version_hash
@@ -39,13 +45,15 @@
         )
         select examples.row_index, examples.version_hash, old_rows.*
         from {{ old_rows }} as old_rows
-        inner join examples on old_rows.command_invocation_id = examples.command_invocation_id and old_rows.node_id = examples.node_id
+        inner join examples
+            on old_rows.command_invocation_id = examples.command_invocation_id and old_rows.node_id = examples.node_id
     {% endset %}
     {% do dbt_artifacts.for_each_page(job, 'definitions', sql, dbt_artifacts.map_old_definitions) %}
 
     {% set graphs = dbt_artifacts.scratch_table(
         job, 'graphs',
-        "select command_invocation_id, '" ~ job['stamp'] ~ "' || " ~ dialect['md5'].format(dialect['join_sorted'].format('version_hash'))
+        "select command_invocation_id, '" ~ job['stamp'] ~ "' || "
+        ~ dialect['md5'].format(dialect['join_sorted'].format('version_hash'))
         ~ ' as graph_id from ' ~ members ~ ' group by command_invocation_id'
     ) %}
     {% set sql %}
@@ -78,13 +86,16 @@
         {% do row.update({'node_id': old['node_id'], 'version_hash': old['version_hash']}) %}
         {% if not old['is_whole'] %}
             {# What the columns do not tell is unknown, not empty. #}
-            {% for name in ['is_documented', 'columns', 'config_hash', 'docs_hash'] + (['tags', 'meta'] if job['is_v0'] else []) %}
+            {% for name in ['is_documented', 'columns', 'config_hash', 'docs_hash']
+                + (['tags', 'meta'] if job['is_v0'] else []) %}
                 {% do row['properties'].pop(name, none) %}
             {% endfor %}
             {% if not job['is_v0'] %}{% do row.update({'all_results': none}) %}{% endif %}
         {% endif %}
     {% endfor %}
-    {% do dbt_artifacts.insert_rows(job['store'], 'node_versions', rows, project['masks'], {'recorded_at': job['now']}) %}
+    {% do dbt_artifacts.insert_rows(
+        job['store'], 'node_versions', rows, project['masks'], {'recorded_at': job['now']}
+    ) %}
 {% endmacro %}
 
 
@@ -92,8 +103,13 @@
 {% macro node_from_columns(job, old) %}
     {% set node = {'unique_id': old['node_id']} %}
     {% for name, value in old.items()
-        if value is not none and name not in ['row_index', 'version_hash', 'table_role', 'command_invocation_id', 'node_id', 'all_results'] %}
-        {% do node.update({name: dbt_artifacts.old_value(value) if name in ['depends_on_nodes', 'tags', 'meta', 'owner', 'freshness'] else value}) %}
+        if value is not none and name not in [
+            'row_index', 'version_hash', 'table_role', 'command_invocation_id', 'node_id', 'all_results'
+        ] %}
+        {% do node.update({
+            name: dbt_artifacts.old_value(value)
+                if name in ['depends_on_nodes', 'tags', 'meta', 'owner', 'freshness'] else value
+        }) %}
     {% endfor %}
     {% do node.update({
         'original_file_path': (node['path'] or '') | replace('\\\\', '\\') or none,
@@ -102,7 +118,9 @@
         'config': {'materialized': node.pop('materialization', none), 'strategy': node.pop('strategy', none)},
     }) %}
     {# On Snowflake it was an array of one. #}
-    {% if node['freshness'] and node['freshness'] is not mapping %}{% do node.update({'freshness': node['freshness'] | first}) %}{% endif %}
+    {% if node['freshness'] and node['freshness'] is not mapping %}
+        {% do node.update({'freshness': node['freshness'] | first}) %}
+    {% endif %}
 
     {% if job['is_v0'] %}
         {% do node.update({'original_file_path': dbt_artifacts.v0_file_path(job, old)}) %}
@@ -114,7 +132,10 @@
 {% endmacro %}
 
 
-{# Version 0 has a path without its folder, and for a test only the name of its compiled file. Today's project tells the rest. #}
+{#
+    Version 0 has a path without its folder, and for a test only the name of its compiled file. Today's project tells
+    the rest.
+#}
 {% macro v0_file_path(job, old) %}
     {% set type, path, current = old['resource_type'], old['path'], graph['nodes'].get(old['node_id'], {}) %}
     {% if type == 'source' or not path %}{% do return(path) %}{% endif %}
@@ -122,7 +143,10 @@
     {% if 'folders' not in job %}
         {% do job.update({'folders': {}}) %}
         {% for node in graph['nodes'].values() if node['path'] and node['original_file_path'].endswith(node['path']) %}
-            {% do job['folders'].setdefault((node['resource_type'] ~ '', node['package_name']), node['original_file_path'][:-(node['path'] | length)]) %}
+            {% do job['folders'].setdefault(
+                (node['resource_type'] ~ '', node['package_name']),
+                node['original_file_path'][:-(node['path'] | length)]
+            ) %}
         {% endfor %}
     {% endif %}
     {% do return(job['folders'].get((type, old['package_name']), type ~ 's/') ~ path) %}

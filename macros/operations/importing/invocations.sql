@@ -11,9 +11,12 @@
             {% if job['is_v0'] %}
             {# Version 0 has the time that each file was written, which for results is the end of the run. #}
             {% set began = 'cast(' ~ dbt.dateadd(
-                'microsecond', 'cast(-1000000 * coalesce(elapsed_time, total_node_runtime, 0) as ' ~ dialect['types']['integer'] ~ ')', 'run_started_at'
+                'microsecond', 'cast(-1000000 * coalesce(elapsed_time, total_node_runtime, 0) as '
+                ~ dialect['types']['integer'] ~ ')', 'run_started_at'
             ) ~ ' as ' ~ dialect['types']['timestamp'] ~ ')' %}
-            coalesce(min(case when elapsed_time is not null then {{ began }} end), min(compile_started_at), min({{ began }})) as run_started_at,
+            coalesce(
+                min(case when elapsed_time is not null then {{ began }} end), min(compile_started_at), min({{ began }})
+            ) as run_started_at,
             max(case when table_role <> 'definitions' then run_started_at end) as run_completed_at,
             coalesce(max(artifact_run_id), max(dbt_cloud_run_id), command_invocation_id) as job_key,
             max(case when dbt_command in ('compile', 'generate') then 1 else 0 end) as is_idle,
@@ -28,7 +31,10 @@
             max(dbt_cloud_run_id) as cloud_run_id,
             max(case when table_role = 'definitions' then command_invocation_id end) as own_manifest,
             count(distinct case when table_role = 'executions' then node_id end) as result_count,
-            count(distinct case when lower(status) in ('{{ dbt_artifacts.failed_statuses() | join("', '") }}') then node_id end) as failed_count,
+            count(
+                distinct case when lower(status) in ('{{ dbt_artifacts.failed_statuses() | join("', '") }}')
+                    then node_id end
+            ) as failed_count,
             count(case when lower(status) = 'warn' then 1 end) as warned_count
         from {{ dbt_artifacts.old_rows(job['tables'], columns, dialect) }} as old_rows
         where command_invocation_id is not null
@@ -41,7 +47,9 @@
         coalesce(own_manifest, min(own_manifest) over (partition by job_key)) as described_by,
         case when recorded.id is not null then 'recorded' when is_idle = 1 then 'idle' else 'new' end as state
     from named
-    left join (select distinct command_invocation_id as id from {{ job['store']['relations']['invocations'] }}) as recorded
+    left join (
+        select distinct command_invocation_id as id from {{ job['store']['relations']['invocations'] }}
+    ) as recorded
         on named.command_invocation_id = recorded.id
 {% endmacro %}
 
@@ -54,7 +62,9 @@
         env_vars:json dbt_vars:json invocation_args:json dbt_custom_envs:json selected_models:json'
     ) %}
     {% for table in job['invocations'] if job['is_v0'] %}
-        {% for name in table['columns'] if modules.re.match('(?a)env_\\w+$', name) %}{% do columns.update({name: 'json'}) %}{% endfor %}
+        {% for name in table['columns'] if modules.re.match('(?a)env_\\w+$', name) %}
+            {% do columns.update({name: 'json'}) %}
+        {% endfor %}
     {% endfor %}
     {% set sql %}
         select
@@ -70,7 +80,9 @@
         {% endif %}
         where runs.state = 'new'
     {% endset %}
-    {% do dbt_artifacts.scratch_table(job, 'prepared', 'select * from ' ~ job['store']['relations']['invocations'] ~ ' where 1 = 0') %}
+    {% do dbt_artifacts.scratch_table(
+        job, 'prepared', 'select * from ' ~ job['store']['relations']['invocations'] ~ ' where 1 = 0'
+    ) %}
     {% do dbt_artifacts.for_each_page(job, 'invocations', sql, dbt_artifacts.map_old_invocations) %}
 {% endmacro %}
 
@@ -88,7 +100,9 @@
             {% if name[:10] == 'dbt_cloud_' %}
                 {% do environment.update({name | upper: value}) %}
             {% elif job['is_v0'] and name[:4] == 'env_' and value != 'null' %}
-                {% do values.setdefault('dbt_custom_envs', {}).update({name[4:] | upper: fromjson(value) if value[0] == '"' else value}) %}
+                {% do values.setdefault('dbt_custom_envs', {}).update({
+                    name[4:] | upper: fromjson(value) if value[0] == '"' else value
+                }) %}
             {% endif %}
         {% endfor %}
 
@@ -115,7 +129,9 @@
             'recorded_by': 'migrate_from_v0_to_v1' if job['is_v0'] else 'import_from_v2',
         } %}
 
-        {% set row = dbt_artifacts.invocation_row(run, dbt_artifacts.job_context(run), [], [], {'dbt_vars': run['dbt_vars'] or []}) %}
+        {% set row = dbt_artifacts.invocation_row(
+            run, dbt_artifacts.job_context(run), [], [], {'dbt_vars': run['dbt_vars'] or []}
+        ) %}
         {% do row.update({
             'command_invocation_id': run['invocation_id'],
             'dbt_command': old['dbt_command'] or none,
@@ -132,7 +148,9 @@
         {% set secrets = dbt_artifacts.run_secrets(run, job['settings']) %}
         {% if secrets %}{% do job['secrets'].update({run['invocation_id']: secrets}) %}{% endif %}
         {% do rows.append(
-            dbt_artifacts.plain_row(row, job['store']['tables']['invocations']['columns'], dbt_artifacts.build_masks(secrets)) if secrets else row
+            dbt_artifacts.plain_row(
+                row, job['store']['tables']['invocations']['columns'], dbt_artifacts.build_masks(secrets)
+            ) if secrets else row
         ) %}
     {% endfor %}
     {% do dbt_artifacts.insert_scratch_rows(job, 'prepared', 'invocations', rows) %}
@@ -142,8 +160,10 @@
 {# `graph_hash` stays null, so that the hook never takes an imported graph for its own. #}
 {% macro import_invocations(job) %}
     {% set values = {
-        'upload_id': 'runs.upload_id', 'run_started_at': 'runs.run_started_at', 'run_completed_at': 'runs.run_completed_at',
-        'recorded_at': dbt_artifacts.time_literal(job['now']), 'graph_id': 'graphs.graph_id' if job['scratch']['graphs'] else none,
+        'upload_id': 'runs.upload_id', 'run_started_at': 'runs.run_started_at',
+        'run_completed_at': 'runs.run_completed_at',
+        'recorded_at': dbt_artifacts.time_literal(job['now']),
+        'graph_id': 'graphs.graph_id' if job['scratch']['graphs'] else none,
     } %}
     {% set columns = job['store']['tables']['invocations']['columns'] %}
     {% set sql %}
@@ -151,7 +171,9 @@
         select {% for name in columns %}{{ values[name] or 'prepared.' ~ name }}{{ ', ' if not loop.last }}{% endfor %}
         from {{ job['scratch']['prepared'] }} as prepared
         inner join {{ job['scratch']['runs'] }} as runs on prepared.command_invocation_id = runs.command_invocation_id
-        {% if job['scratch']['graphs'] %}left join {{ job['scratch']['graphs'] }} as graphs on runs.described_by = graphs.command_invocation_id{% endif %}
+        {% if job['scratch']['graphs'] %}
+            left join {{ job['scratch']['graphs'] }} as graphs on runs.described_by = graphs.command_invocation_id
+        {% endif %}
     {% endset %}
     {% do run_query(sql) %}
 {% endmacro %}

@@ -11,7 +11,8 @@
     {% set tables = [] %}
     {% for role, type, name, v0_name in wanted %}
         {% set table = dbt_artifacts.find_old_table(database, schema, v0_name if is_v0 else name) %}
-        {% if 'command_invocation_id' in table['columns'] and ('artifact_generated_at' if is_v0 else 'run_started_at') in table['columns'] %}
+        {% if 'command_invocation_id' in table['columns']
+            and ('artifact_generated_at' if is_v0 else 'run_started_at') in table['columns'] %}
             {% do tables.append(dict(table, role=role, type=type, name=name)) %}
         {% endif %}
     {% endfor %}
@@ -45,7 +46,8 @@
 #}
 {% macro old_rows(tables, columns, dialect) %}
     {% set v0_names = {
-        'run_started_at': 'artifact_generated_at', 'total_node_runtime': 'execution_time', 'dbt_command': 'execution_command',
+        'run_started_at': 'artifact_generated_at', 'total_node_runtime': 'execution_time',
+        'dbt_command': 'execution_command',
         'full_refresh_flag': 'was_full_refresh', 'target_name': 'target', 'depends_on_nodes': 'output_feeds',
     } %}
     {% set selects = [] %}
@@ -55,13 +57,17 @@
         {% set values = ["'" ~ table['role'] ~ "' as table_role", "'" ~ table['type'] ~ "' as resource_type"] %}
         {% if 'command_invocation_id' in table['columns'] %}{% do values.append('command_invocation_id') %}{% endif %}
         {% for name, kind in columns.items() %}
-            {% set found = [name, table['type'] ~ '_' ~ name, 'node_' ~ name, v0_names.get(name)] | select('in', table['columns']) | first %}
+            {% set found = [
+                name, table['type'] ~ '_' ~ name, 'node_' ~ name, v0_names.get(name)
+            ] | select('in', table['columns']) | first %}
             {% set type = dbt_artifacts.sql_type('text' if kind == 'json' else kind, dialect) %}
             {% set column = table['columns'][found] %}
             {% set value = adapter.quote(column.name) if found else 'null' %}
             {% if found == 'output_feeds' %}
-                {% set value = "'[' || " ~ dialect['join_sorted'].format(dialect['to_json'].format(value)) ~ " || ']'" %}
-            {% elif found and kind == 'json' and not modules.re.match('(?i)(text|string|varchar|character)[^[]*$', column.data_type) %}
+                {% set value = "'[' || " ~ dialect['join_sorted'].format(dialect['to_json'].format(value))
+                    ~ " || ']'" %}
+            {% elif found and kind == 'json'
+                and not modules.re.match('(?i)(text|string|varchar|character)[^[]*$', column.data_type) %}
                 {% set value = dialect['to_json'].format(value) %}
             {% elif found and kind == 'timestamp' and modules.re.search('(?i)tz|with time zone', column.data_type) %}
                 {% set value = dialect['drop_zone'].format(value) %}
@@ -69,11 +75,18 @@
                 {% set value = 'cast(' ~ value ~ ' as ' ~ type ~ ')' %}
             {% endif %}
             {# 1.x and 2.x stored a missing text as `None`, and an unset dbt Cloud variable as an empty text. #}
-            {% if found and kind == 'text' %}{% set value = "nullif(" ~ value ~ (", '')" if name[:9] == 'dbt_cloud' else ", 'None')") %}{% endif %}
-            {% do values.append(('max(' ~ value ~ ')' if is_grouped and found not in ['node_id', 'output_feeds'] else value) ~ ' as ' ~ name) %}
+            {% if found and kind == 'text' %}
+                {% set value = "nullif(" ~ value ~ (", '')" if name[:9] == 'dbt_cloud' else ", 'None')") %}
+            {% endif %}
+            {% do values.append(
+                (
+                    'max(' ~ value ~ ')' if is_grouped and found not in ['node_id', 'output_feeds'] else value
+                ) ~ ' as ' ~ name
+            ) %}
         {% endfor %}
         {% do selects.append(
-            'select ' ~ values | join(', ') ~ '\nfrom ' ~ table['relation'] ~ (' group by command_invocation_id, node_id' if is_grouped else '')
+            'select ' ~ values | join(', ') ~ '\nfrom ' ~ table['relation']
+            ~ (' group by command_invocation_id, node_id' if is_grouped else '')
         ) %}
     {% endfor %}
     {% do return('(' ~ selects | join('\nunion all\n') ~ ')') %}

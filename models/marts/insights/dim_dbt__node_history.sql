@@ -11,7 +11,9 @@ with invocations as (
         upload_id,
         git_sha,
         graph_id,
-        lag(graph_id) over (partition by project_name, target_name order by run_started_at, upload_id) as previous_graph_id
+        lag(graph_id) over (
+            partition by project_name, target_name order by run_started_at, upload_id
+        ) as previous_graph_id
     from {{ dbt_artifacts.our('invocations') }}
     where graph_id is not null
 ),
@@ -22,18 +24,27 @@ switches as (
 ),
 
 sides as (
-    select switches.upload_id, members.version_hash, 1 as side
+    select
+        switches.upload_id,
+        members.version_hash,
+        1 as side
     from switches
     inner join {{ members }} as members on switches.graph_id = members.graph_id
     union all
-    select switches.upload_id, members.version_hash, -1 as side
+    select
+        switches.upload_id,
+        members.version_hash,
+        -1 as side
     from switches
     inner join {{ members }} as members on switches.previous_graph_id = members.graph_id
 ),
 
 -- The versions that came (1) or went (-1).
 moves as (
-    select upload_id, version_hash, min(side) as direction
+    select
+        upload_id,
+        version_hash,
+        min(side) as direction
     from sides
     group by upload_id, version_hash
     having min(side) = max(side)
@@ -53,7 +64,9 @@ versions as (
         {% endfor %}
         {{ dbt_artifacts.expression('json_fragment', 'properties', 'depends_on_nodes') }} as parents,
         coalesce(path, '')
-        {% for key in ['database', 'schema', 'alias', 'identifier', 'loaded_at_field', 'owner_name', 'type', 'maturity', 'url'] %}
+        {% for key in [
+            'database', 'schema', 'alias', 'identifier', 'loaded_at_field', 'owner_name', 'type', 'maturity', 'url'
+        ] %}
         || '|' || coalesce({{ dbt_artifacts.field('properties', key) }}, '')
         {% endfor %} as other_properties
     from {{ dbt_artifacts.our('src_dbt__node_versions') }}
@@ -82,7 +95,9 @@ comparisons as (
         later.owner_name,
         later.checksum,
         coalesce(later.checksum <> earlier.checksum, false) as code_changed,
-        coalesce(later.config_hash <> earlier.config_hash or later.materialization <> earlier.materialization, false) as config_changed,
+        coalesce(
+            later.config_hash <> earlier.config_hash or later.materialization <> earlier.materialization, false
+        ) as config_changed,
         later.config_hash is not null and earlier.config_hash is not null
         and coalesce(later.columns_hash, '') <> coalesce(earlier.columns_hash, '') as columns_changed,
         later.config_hash is not null and earlier.config_hash is not null
@@ -112,8 +127,9 @@ node_changes as (
     inner join switches on comparisons.upload_id = switches.upload_id
     -- An upgrade of dbt stores every node again, and changes none of these.
     where
-        old_hash is null or new_hash is null
-        or code_changed or config_changed or columns_changed or docs_changed or dependencies_changed or properties_changed
+        comparisons.old_hash is null or comparisons.new_hash is null
+        or comparisons.code_changed or comparisons.config_changed or comparisons.columns_changed
+        or comparisons.docs_changed or comparisons.dependencies_changed or comparisons.properties_changed
 )
 
 select

@@ -12,7 +12,9 @@ with chains as (
         min(run_started_at) over (partition by job_run_id) as job_started_at,
         row_number() over (
             partition by job_run_id
-            order by coalesce({{ dbt_artifacts.field('detail', 'critical_path_seconds', 'float') }}, -1) desc, upload_id desc
+            order by coalesce(
+                {{ dbt_artifacts.field('detail', 'critical_path_seconds', 'float') }}, -1
+            ) desc, upload_id desc
         ) as slowness
     from {{ dbt_artifacts.our('invocations') }}
 ),

@@ -6,14 +6,16 @@
     ['price_per_tib', 'bytes_billed / 1099511627776'],
     ['price_per_slot_hour', 'slot_ms / 3600000'],
 ] %}
-    {% set price = dbt_artifacts.number_var(name) %}
-    {% if price is not none %}
-        {% do costs.append('cast(' ~ price ~ ' as ' ~ dbt_artifacts.sql_type('float') ~ ') * ' ~ amount) %}
-    {% endif %}
+{% set price = dbt_artifacts.number_var(name) %}
+{% if price is not none %}
+{% do costs.append('cast(' ~ price ~ ' as ' ~ dbt_artifacts.sql_type('float') ~ ') * ' ~ amount) %}
+{% endif %}
 {% endfor %}
 
 with owners as (
-    select version_hash, {{ dbt_artifacts.field('properties', 'owner_name') }} as owner_name
+    select
+        version_hash,
+        {{ dbt_artifacts.field('properties', 'owner_name') }} as owner_name
     from {{ dbt_artifacts.our('src_dbt__node_versions') }}
 ),
 

@@ -21,7 +21,9 @@ ancestors as (
 builds as (
     select
         node_key,
-        max(case when outcome in ('success', 'warn') then coalesce(query_completed_at, run_started_at) end) as updated_at,
+        max(
+            case when outcome in ('success', 'warn') then coalesce(query_completed_at, run_started_at) end
+        ) as updated_at,
         max(case when outcome in ('success', 'warn', 'idle') then run_started_at end) as succeeded_at,
         max(case when outcome = 'error' then run_started_at end) as failed_at,
         max(case when outcome = 'skipped' then run_started_at end) as skipped_at
@@ -53,8 +55,12 @@ states as (
     union all
     select
         node_key,
-        {{ dbt_artifacts.field('detail', 'max_loaded_at', 'timestamp') }},
-        case when status = 'runtime error' then 'failed' when status in ('warn', 'error') then 'stale' else 'healthy' end
+        {{ dbt_artifacts.field('detail', 'max_loaded_at', 'timestamp') }} as updated_at,
+        case
+            when status = 'runtime error' then 'failed'
+            when status in ('warn', 'error') then 'stale'
+            else 'healthy'
+        end as health
     from checks
     where recency <= 1
 ),
@@ -65,12 +71,14 @@ upstream as (
         nodes.node_id,
         states.updated_at,
         case
-            {% if stale_after_hours is not none %}
+        {% if stale_after_hours is not none %}
             -- Views and seeds do not age.
             when
                 states.health = 'healthy'
                 and coalesce(nodes.materialization, '') not in ('view', 'seed')
-                and {{ dbt_artifacts.expression('seconds_between', 'states.updated_at', now) }} > 3600 * {{ stale_after_hours }}
+                and {{ dbt_artifacts.expression(
+                    'seconds_between', 'states.updated_at', now
+                ) }} > 3600 * {{ stale_after_hours }}
                 then 'stale'
             {% endif %}
             when states.health is not null then states.health
@@ -80,7 +88,9 @@ upstream as (
     from ancestors
     inner join nodes on ancestors.node_key = nodes.node_key
     left join states on ancestors.node_key = states.node_key
-    where nodes.resource_type in ('model', 'seed', 'snapshot', 'source') and coalesce(nodes.materialization, '') <> 'ephemeral'
+    where
+        nodes.resource_type in ('model', 'seed', 'snapshot', 'source')
+        and coalesce(nodes.materialization, '') <> 'ephemeral'
 ),
 
 summaries as (

@@ -28,7 +28,9 @@ work_done as (
 
 -- Only a node that had trouble needs its results put in order, and those are few.
 troubled as (
-    select distinct job_run_id, node_key
+    select distinct
+        job_run_id,
+        node_key
     from {{ results }}
     where outcome not in ('success', 'idle')
 ),
@@ -75,7 +77,8 @@ jobs as (
         count(case when invocations.is_retry then 1 end) as retry_count,
         -- An invocation that was cut short is an error with no failed node. Only running it again mends that.
         count(case
-            when invocations.outcome = 'error' and invocations.failed_count = 0 and invocations.recency_of_command = 1 then 1
+            when invocations.outcome = 'error' and invocations.failed_count = 0 and invocations.recency_of_command = 1
+                then 1
         end) as interrupted_count,
         coalesce(sum(work_done.execution_count), 0) as execution_count,
         sum(work_done.total_node_runtime) as total_node_runtime,
@@ -95,7 +98,9 @@ select
     jobs.git_sha,
     jobs.run_started_at,
     jobs.run_completed_at,
-    {{ dbt_artifacts.expression('seconds_between', 'jobs.run_started_at', 'jobs.run_completed_at') }} as elapsed_seconds,
+    {{ dbt_artifacts.expression(
+        'seconds_between', 'jobs.run_started_at', 'jobs.run_completed_at'
+    ) }} as elapsed_seconds,
     case
         when trouble.failed_count > 0 or jobs.interrupted_count > 0 then 'error'
         when trouble.warned_count > 0 then 'warn'

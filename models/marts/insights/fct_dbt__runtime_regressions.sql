@@ -81,12 +81,16 @@ runs as (
     where days.runs_until_suspect_day < {{ baseline_runs }}
 ),
 
+distances as (
+    select {{ range(1, baseline_runs + 1) | join(' as distance union all select ') }} as distance
+),
+
 suspects as (
     select
         runs.*,
         runs.run_number - distances.distance as earlier_number
     from runs
-    cross join (select {{ range(1, baseline_runs + 1) | join(' as distance union all select ') }} as distance) as distances
+    cross join distances
     where
         runs.is_on_suspect_day
         and runs.total_node_runtime >= runs.lowest_baseline * {{ ratio }}
@@ -107,7 +111,8 @@ pairs as (
             partition by suspects.command_invocation_id, suspects.node_id order by earlier.total_node_runtime
         ) as speed_rank,
         row_number() over (
-            partition by suspects.command_invocation_id, suspects.node_id, earlier.compiled_sql_hash order by earlier.run_number
+            partition by suspects.command_invocation_id, suspects.node_id, earlier.compiled_sql_hash
+            order by earlier.run_number
         ) as sql_use_number
     from suspects
     inner join runs as earlier
@@ -142,7 +147,10 @@ regressions as (
 ),
 
 versions as (
-    select version_hash, checksum, {{ dbt_artifacts.field('properties', 'config_hash') }} as config_hash
+    select
+        version_hash,
+        checksum,
+        {{ dbt_artifacts.field('properties', 'config_hash') }} as config_hash
     from {{ dbt_artifacts.our('src_dbt__node_versions') }}
 )
 

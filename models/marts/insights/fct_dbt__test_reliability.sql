@@ -29,7 +29,8 @@ totals as (
         count(case when {{ is_recent }} then 1 end) as run_count,
         count(case when {{ is_recent }} and verdicts.outcome = 'success' then 1 end) as pass_count,
         min(case
-            when tests.last_passed_at is null or verdicts.run_started_at > tests.last_passed_at then verdicts.run_started_at
+            when tests.last_passed_at is null or verdicts.run_started_at > tests.last_passed_at
+                then verdicts.run_started_at
         end) as failing_since
     from {{ verdicts }} as verdicts
     inner join tests on verdicts.node_key = tests.node_key
@@ -58,21 +59,25 @@ neighbours as (
 
 history as (
     select
-        {{ dbt_artifacts.scope_key('versions') }} || node_id as node_key,
-        change_type,
-        valid_from,
-        valid_to,
-        code_changed or config_changed as is_edit
+        {{ dbt_artifacts.scope_key('versions') }} || versions.node_id as node_key,
+        versions.change_type,
+        versions.valid_from,
+        versions.valid_to,
+        versions.code_changed or versions.config_changed as is_edit
     from {{ dbt_artifacts.our('dim_dbt__node_history') }} as versions
 ),
 
 -- When each test, or a node that it reads, was edited.
 edits as (
-    select node_key, valid_from
+    select
+        node_key,
+        valid_from
     from history
     where is_edit
     union all
-    select {{ dbt_artifacts.scope_key('edges') }} || edges.child_node_id, history.valid_from
+    select
+        {{ dbt_artifacts.scope_key('edges') }} || edges.child_node_id,
+        history.valid_from
     from history
     inner join {{ dbt_artifacts.our('dim_dbt__lineage') }} as edges
         on history.node_key = {{ dbt_artifacts.scope_key('edges') }} || edges.parent_node_id
@@ -101,6 +106,11 @@ flip_counts as (
         count(distinct case when explained = 0 then passed end) as direction_count
     from flips
     group by node_key
+),
+
+removals as (
+    select node_key from history
+    where change_type = 'removed' and valid_to is null
 )
 
 select
@@ -127,7 +137,7 @@ select
 from totals
 left join flip_counts on totals.node_key = flip_counts.node_key
 left join {{ dbt_artifacts.our('stg_dbt__current_nodes') }} as nodes on totals.node_key = nodes.node_key
-left join (select * from history where change_type = 'removed' and valid_to is null) as removals on totals.node_key = removals.node_key
+left join removals on totals.node_key = removals.node_key
 where removals.node_key is null
 
 {% else %}

@@ -1,33 +1,33 @@
 {% if dbt_artifacts.can_build() %}
 
 select
-    project_name,
-    target_name,
-    {{ dbt_artifacts.scope_key('executions') }} || node_id as node_key,
-    node_id,
-    resource_type,
-    name,
-    command_invocation_id,
-    job_run_id,
-    run_started_at,
-    query_completed_at,
-    status,
+    executions.project_name,
+    executions.target_name,
+    {{ dbt_artifacts.scope_key('executions') }} || executions.node_id as node_key,
+    executions.node_id,
+    executions.resource_type,
+    executions.name,
+    executions.command_invocation_id,
+    executions.job_run_id,
+    executions.run_started_at,
+    executions.query_completed_at,
+    executions.status,
     case
-        when status in {{ dbt_artifacts.status_list(dbt_artifacts.failed_statuses()) }} then 'error'
-        when status in ('warn', 'skipped') then status
-        when status in {{ dbt_artifacts.status_list(dbt_artifacts.idle_statuses()) }} then 'idle'
+        when executions.status in {{ dbt_artifacts.status_list(dbt_artifacts.failed_statuses()) }} then 'error'
+        when executions.status in ('warn', 'skipped') then executions.status
+        when executions.status in {{ dbt_artifacts.status_list(dbt_artifacts.idle_statuses()) }} then 'idle'
         else 'success'
     end as outcome,
-    coalesce(is_empty or is_sampled, false) as is_trial,
-    coalesce(was_full_refresh, false) as was_full_refresh,
-    total_node_runtime,
-    rows_affected,
-    bytes_processed,
-    bytes_billed,
-    slot_ms,
-    compiled_sql_hash,
-    version_hash,
-    detail
+    coalesce(executions.is_empty or executions.is_sampled, false) as is_trial,
+    coalesce(executions.was_full_refresh, false) as was_full_refresh,
+    executions.total_node_runtime,
+    executions.rows_affected,
+    executions.bytes_processed,
+    executions.bytes_billed,
+    executions.slot_ms,
+    executions.compiled_sql_hash,
+    executions.version_hash,
+    executions.detail
 from {{ dbt_artifacts.our('src_dbt__executions') }} as executions
 where {{ dbt_artifacts.is_not_ours() }}
 

@@ -1,5 +1,6 @@
 """Runs dbt and SQL, each in a process of its own, forked from one that has already imported dbt."""
 
+import faulthandler
 import importlib.util
 import multiprocessing
 import os
@@ -18,6 +19,7 @@ INHERITED_PREFIXES = ("GITHUB_", "CI_", "AIRFLOW_CTX_", "DBT_CLOUD_", "DBT_ENV_"
 # The dbt 2 program to run in place of dbt Core, which then only serves the tests' own queries.
 DBT_2 = os.environ.get("DBT_ARTIFACTS_TEST_DBT_2")
 
+SECONDS_BEFORE_GIVING_UP = 1200
 CONTEXT = multiprocessing.get_context("forkserver")
 ADAPTERS = [f"dbt.adapters.{name}" for name in NAMES]
 IMPORTS = [__name__, "dbt.cli.main", "dbt.task.build", "agate", *filter(importlib.util.find_spec, ADAPTERS)]
@@ -42,6 +44,7 @@ def call(function, env, *arguments):
 
 
 def _with_environment(function, env, *arguments):
+    faulthandler.dump_traceback_later(SECONDS_BEFORE_GIVING_UP, exit=True)
     os.environ.clear()
     os.environ.update(env)
     return function(*arguments)

@@ -24,6 +24,8 @@ with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).parent.mkdir(exist_ok=True)
         Path(folder, name).write_text(text, encoding="utf-8")
     options = ["--project-dir", folder, "--profiles-dir", folder, "--no-send-anonymous-usage-stats", "--log-level=none"]
+    # The static parser starts threads, and a forked process would wait for them for ever.
+    options.append("--no-static-parser")
     for _ in ("full", "partial"):
         manifest = dbtRunner().invoke(["parse", *options]).result
     for macro in manifest.macros.values():

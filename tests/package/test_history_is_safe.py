@@ -90,7 +90,9 @@ def test_a_clone_and_a_deferred_run_keep_to_their_own_schema(used):
     schema = new_schema()
     project.add_target("ci", schema)
     elsewhere = ["--target", "ci", "--state", "target"]
-    project.dbt("clone", "-s", "dbt_artifacts.sources.invocations", *elsewhere, workspace="_ci")
+    # Spark clones only Delta tables.
+    if project.engine.name != "spark":
+        project.dbt("clone", "-s", "dbt_artifacts.sources.invocations", *elsewhere, workspace="_ci")
     run = project.dbt("run", "-s", "a", "--defer", *elsewhere, workspace="_ci")
     assert project.log_counts() == before
     stored = project.query(f"select command_invocation_id from {schema}.dbt_artifacts_log__invocations")

@@ -28,8 +28,8 @@
     {% endif %}
     {% set ran = {} %}
     {% for result in run['results'] %}
-        {% for section in graph.values() if result['unique_id'] in section %}
-            {% do ran.update({result['unique_id']: section[result['unique_id']]}) %}
+        {% for section in ['nodes', 'sources', 'exposures', 'functions'] if result['unique_id'] in graph[section] %}
+            {% do ran.update({result['unique_id']: graph[section][result['unique_id']]}) %}
         {% endfor %}
     {% endfor %}
     {% set project = dbt_artifacts.describe_graph({'nodes': ran}, secrets, settings) %}

@@ -32,7 +32,7 @@
                 'max_loaded_at_time_ago_in_s': result.age,
             }) %}
         {% endif %}
-        {# `graph` has no unit tests. #}
+        {# Unit tests are not among the stored nodes. #}
         {% if node.resource_type == 'unit_test' %}
             {# Once it has run, a unit test depends on its fixtures. #}
             {% set tested = [node.tested_node_unique_id]

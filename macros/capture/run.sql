@@ -48,6 +48,18 @@
         'env_vars': env_vars or none,
         'dbt_vars': dbt_vars or none,
         'recorded_by': 'hook',
+        'is_interrupted': not results and dbt_artifacts.had_nodes_to_run(),
         'results': dbt_artifacts.capture_results(results),
     }) %}
+{% endmacro %}
+
+
+{# When a start hook fails, dbt can skip every node and give the hook no result at all, not even that failure. #}
+{% macro had_nodes_to_run() %}
+    {% for node_id in selected_resources or [] %}
+        {% if ((graph['nodes'][node_id] or {})['config'] or {})['materialized'] != 'ephemeral' %}
+            {% do return(true) %}
+        {% endif %}
+    {% endfor %}
+    {% do return(false) %}
 {% endmacro %}

@@ -20,8 +20,8 @@
 {% macro dependency_order(project) %}
     {% if 'order' in project %}{% do return(project['order']) %}{% endif %}
     {% set parents = project['parents'] %}
-    {% for section in (project['whole_graph'] or {}).values() %}
-        {% for node_id, node in section.items() if node_id not in parents %}
+    {% for section, nodes in (project['whole_graph'] or {}).items() if section != 'unit_tests' %}
+        {% for node_id, node in nodes.items() if node_id not in parents %}
             {% do parents.update({node_id: (node['depends_on'] or {})['nodes'] or []}) %}
         {% endfor %}
     {% endfor %}

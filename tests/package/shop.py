@@ -34,8 +34,10 @@ SNAPSHOT = """{% snapshot history %}
 {{ config(target_schema=target.schema, unique_key='id', strategy='check', check_cols='all') }}
 select * from {{ ref('seven') }}
 {% endsnapshot %}"""
+# dbt 1.10 deadlocks on concurrent batches when it has one thread.
 MICROBATCH = f"""{{{{ config(materialized='incremental', incremental_strategy='microbatch', unique_key='day',
-    event_time='day', batch_size='day', begin='{FAILING_DAY - timedelta(days=1):%Y-%m-%d}') }}}}
+    concurrent_batches=false, event_time='day',
+    batch_size='day', begin='{FAILING_DAY - timedelta(days=1):%Y-%m-%d}') }}}}
 {{% set start = model.config.get('__dbt_internal_microbatch_event_time_start') ~ '' %}}
 select {{{{ 'no_such_column' if start[:10] == '{FAILING_DAY:%Y-%m-%d}' else 'current_date' }}}} as day
 from {{{{ ref('seven') }}}}"""

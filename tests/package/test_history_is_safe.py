@@ -162,13 +162,22 @@ def test_tables_everywhere_and_a_full_refresh_lose_nothing(make_project):
 
 @pytest.mark.engines("duckdb", "postgres")
 @pytest.mark.skipif(DBT_VERSION < (1, 9), reason="this dbt gives a start hook no result")
-def test_a_failed_start_hook_is_recorded(used):
-    used.project.configure({"on-run-start": ["select no_such_column"]})
-    run = used.project.dbt("run", "-s", "a", status=None)
-    used.project.configure({"on-run-start": []})
-    stored = used.project.by_node("src_dbt__executions", run)
-    assert stored["operation.shop.shop-on-run-start-0"]["status"] == "error"
+@pytest.mark.parametrize("skips_nodes", [False, True])
+def test_a_failed_start_hook_fails_the_invocation(used, skips_nodes):
+    flags = {"skip_nodes_if_on_run_start_fails": skips_nodes}
+    used.project.configure({"on-run-start": ["select no_such_column"], "flags": flags})
+    run = used.project.dbt("run", "-s", "a", status=1)
+    used.project.configure({"on-run-start": [], "flags": {}})
     assert used.project.rows("fct_dbt__invocations", run)[0]["outcome"] == "error"
+    stored = {node_id: row["status"] for node_id, row in used.project.by_node("src_dbt__executions", run).items()}
+    assert stored == ({} if skips_nodes else {"operation.shop.shop-on-run-start-0": "error", "model.shop.a": "success"})
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_a_run_of_ephemeral_models_alone_succeeds(used):
+    used.project.write({"models/passing.sql": "{{ config(materialized='ephemeral') }} select 1 as id"})
+    (row,) = used.project.rows("fct_dbt__invocations", used.project.dbt("run", "-s", "passing"))
+    assert (row["outcome"], row["result_count"]) == ("success", 0)
 
 
 @pytest.mark.engines("postgres")

@@ -3,8 +3,6 @@
 import statistics
 import time
 
-import psycopg2
-
 from tests.support.project import Project
 
 INVOCATIONS = 1000
@@ -44,6 +42,9 @@ def grow(ours: Project, peer: Project) -> None:
 
 
 def time_query(project: Project, sql: str) -> tuple[float, int]:
+    # The benchmark also runs in environments that have another adapter only.
+    import psycopg2
+
     login = {key: project.targets["dev"][key] for key in ("host", "port", "user", "password", "dbname")}
     with psycopg2.connect(**login) as connection, connection.cursor() as cursor:
         started = time.perf_counter()

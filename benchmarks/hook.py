@@ -19,15 +19,17 @@ PARTS = ("hook", "parse", "reading", "scale")
 
 def make_project(engine: Engine, folder: Path, package: Path, models: int, schema: str | None = None) -> Project:
     project = Project(engine, folder, name="synthetic", package=package, schema=schema)
+    if engine.name == "spark":
+        # The peer's default there is an empty name, which dbt-spark refuses.
+        project.configure({"models": {"dbt_artifacts": {"+file_format": "parquet"}}})
     write_project(project.folder, models)
     return project
 
 
 def build_package(project: Project) -> None:
     """The package's own models, with no hook, so that the next run is a first upload."""
-    small = Project(
-        project.engine, project.data_folder, name="builder", schema=project.schema, settings={"on-run-end": []}
-    )
+    settings = {"on-run-end": [], "models": project.settings.get("models", {})}
+    small = Project(project.engine, project.data_folder, name="builder", schema=project.schema, settings=settings)
     small.install((project.folder / "dbt_packages" / "dbt_artifacts").resolve())
     small.build_marts()
 

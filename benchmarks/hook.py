@@ -11,7 +11,7 @@ from benchmarks.reading import compare_reading
 from benchmarks.synthetic import model_name, write_project
 from tests.engines import NAMES, Engine, start
 from tests.engines.engine import REPOSITORY
-from tests.support.project import Project
+from tests.support.project import HOOK, Project
 
 ONE_MODEL = ("run", "--select", model_name(0))
 PARTS = ("hook", "parse", "reading", "scale")
@@ -22,6 +22,9 @@ def make_project(engine: Engine, folder: Path, package: Path, models: int, schem
     if engine.name == "spark":
         # The peer's default there is an empty name, which dbt-spark refuses.
         project.configure({"models": {"dbt_artifacts": {"+file_format": "parquet"}}})
+    if engine.name == "spark" and package != REPOSITORY:
+        # The peer inserts text into timestamp columns, which Spark allows only under this policy.
+        project.configure({"on-run-end": ["set spark.sql.storeAssignmentPolicy = LEGACY", HOOK]})
     write_project(project.folder, models)
     return project
 

@@ -39,7 +39,8 @@ def _run_timed(folder: Path, arguments: list[str]) -> Cost:
     started, cpu_started = time.perf_counter(), time.process_time()
     status, output = isolated.run_dbt(folder, arguments)
     if status:
-        raise RuntimeError(output[-3000:])
+        lines = [line[:500] for line in output.splitlines() if not line.lstrip().startswith("at ")]
+        raise RuntimeError("\n".join(lines[-40:]))
     return Cost(time.perf_counter() - started, time.process_time() - cpu_started)
 
 

@@ -63,7 +63,8 @@ from ({orders}) as orders
 cross join (select total_price from {staged} order by order_date desc limit {count}) as latest
 group by all
 """
-SLOW_SECONDS = 9
+# Well past the five seconds that make a regression: the trial can be out by half on a busy machine.
+SLOW_SECONDS = 16
 
 QUESTIONS = {
     "How did each job run go? (fct_dbt__job_runs)": """

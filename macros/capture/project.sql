@@ -19,13 +19,14 @@
             node['unique_id'] ~ node['relation_name'] ~ node['description'] ~ node['config'] ~ node['raw_code']
         ) %}
     {% endfor %}
-    {% set secrets = secrets + dbt_artifacts.secrets_in_nodes(nodes, texts, settings['variables']) %}
-    {% do texts.sort() %}
-    {% set known_by = {'parse_hash': local_md5(parse_inputs ~ settings['exclude_all_results'] ~ texts | join)} %}
-
+    {% set inputs = parse_inputs ~ settings['exclude_all_results'] ~ texts | sort(case_sensitive=true) | join %}
+    {% set known_by = {'parse_hash': local_md5(inputs)} %}
     {% if run['results'] | length * 2 > nodes | length %}
         {% do return(dict(dbt_artifacts.describe_graph(graph, secrets, settings), **known_by)) %}
     {% endif %}
+
+    {# A message may quote the secret of a node that did not run. #}
+    {% set secrets = secrets + dbt_artifacts.secrets_in_nodes(nodes, texts, settings['variables']) %}
     {% set ran = {} %}
     {% for result in run['results'] %}
         {% for section in ['nodes', 'sources', 'exposures', 'functions'] if result['unique_id'] in graph[section] %}
@@ -34,6 +35,13 @@
     {% endfor %}
     {% set project = dbt_artifacts.describe_graph({'nodes': ran}, secrets, settings) %}
     {% do return(dict(project, hash=none, whole_graph=graph, secrets=secrets, **known_by)) %}
+{% endmacro %}
+
+
+{# In place of a description of only the nodes that ran. #}
+{% macro whole_project(project, settings) %}
+    {% set whole = dbt_artifacts.describe_graph(project['whole_graph'], project['secrets'], settings) %}
+    {% do return(dict(whole, parse_hash=project['parse_hash'])) %}
 {% endmacro %}
 
 

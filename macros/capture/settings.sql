@@ -10,8 +10,7 @@
     {% endfor %}
 
     {% for name in ['exclude_all_results', 'store_compiled_sql'] %}
-        {% set value = dbt_artifacts.read_var('dbt_artifacts_' ~ name, variables) %}
-        {% do settings.update({name: (value ~ '') | lower in ['true', '1', 'yes']}) %}
+        {% do settings.update({name: dbt_artifacts.is_var_on(name, variables)}) %}
     {% endfor %}
 
     {% set secrets = [] %}

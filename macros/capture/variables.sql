@@ -1,5 +1,5 @@
 {#
-    Jinja cannot catch an error, so vars and environment variables are read in ways that cannot raise one.
+    An error would cost the run its record, so vars and environment variables are read in ways that raise none.
     dbt-core's `ref` carries the project's configuration and manifest. That is undocumented, so each use checks for it.
 #}
 
@@ -21,6 +21,11 @@
     {% if variables is none %}{% do return(var(name, none)) %}{% endif %}
     {% set value = variables.get(name) %}
     {% do return(dbt_artifacts.render_var(name, value) if value is string and '{{' in value else value) %}
+{% endmacro %}
+
+
+{% macro is_var_on(name, variables) %}
+    {% do return(dbt_artifacts.read_var('dbt_artifacts_' ~ name, variables) | lower in ['true', '1', 'yes']) %}
 {% endmacro %}
 
 

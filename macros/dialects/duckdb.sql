@@ -7,6 +7,7 @@
         },
         'create_tables': dbt_artifacts.create_tables_if_missing,
         'has_grants': false,
+        'has_transactions': true,
         'has_add_query': true,
         'max_statement_bytes': 16000000,
         'literal_prefix': '',

@@ -1,7 +1,15 @@
-{% macro cut_rows(encoded_rows, json_positions, dialect, room) %}
+{# Each row's cells as a JSON array, escaped for a literal and no longer than `room`. #}
+{% macro fitted_rows(json, columns, kinds, dialect, room) %}
+    {% set json_positions = [] %}
+    {% for column in columns %}
+        {% if kinds[column] in ['json', 'document'] %}{% do json_positions.append(loop.index0) %}{% endif %}
+    {% endfor %}
     {% set fitted = [] %}
-    {% for text in encoded_rows %}
-        {% do fitted.append(dbt_artifacts.cut_row(fromjson(text), json_positions, dialect, room)) %}
+    {% for cells in fromjson(json) %}
+        {% set text = dbt_artifacts.escape_text(tojson(cells), dialect) %}
+        {% do fitted.append(
+            text if text | length <= room else dbt_artifacts.cut_row(cells, json_positions, dialect, room)
+        ) %}
     {% endfor %}
     {% do return(fitted) %}
 {% endmacro %}

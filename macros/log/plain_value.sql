@@ -1,20 +1,45 @@
-{# Whether a value holds a secret, or anything that JSON or a warehouse has no form for. A repr never raises. #}
-{% macro needs_cleaning(value, masks) %}
-    {% set text = [value] ~ '' %}
-    {% for needle in masks['needles'] + ['\u0000', '\\x00', '\\ud'] if needle in text %}
+{# Whether JSON text shows a secret, or a value that some warehouse refuses. It may also say so of harmless text. #}
+{% macro looks_unfit(json, masks) %}
+    {% for needle in masks['needles'] + ['\\u0000', 'NaN', 'Infinity'] if needle in json %}
         {% do return(true) %}
     {% endfor %}
-    {# dbt 2's tojson takes any value. #}
-    {% if dbt_version[:2] != '1.' %}{% do return(false) %}{% endif %}
-    {% set strings = '\'[^\'\\\\]*(?:\\\\.[^\'\\\\]*)*\'|"[^"\\\\]*(?:\\\\.[^"\\\\]*)*"' %}
-    {% set skeleton = modules.re.sub(strings, '"', text) | replace('None', '0') | replace('True', '0')
-        | replace('False', '0') | replace('":', '') %}
-    {# What is left of plain data is punctuation and numbers. A colon follows a key that is not text, and a brace with
-       no space after it opens a set. #}
+    {# An integer of 19 digits; a pattern would take five times as long. dbt 2 has none that is too large. #}
     {% do return(
-        skeleton.strip('[](){}", 0123456789.e+-') != ''
-        or modules.re.search('\\{[^ }]', skeleton) is not none
-        or modules.re.search('[1-9][0-9]{18}', skeleton) is not none
+        dbt_version[:2] == '1.' and ' ' ~ '0' * 19 in json.translate(json.maketrans('123456789[-', '000000000  '))
+    ) %}
+{% endmacro %}
+
+
+{% macro needs_cleaning(value, masks) %}
+    {% set json = dbt_artifacts.attempt(tojson, value) %}
+    {% if not json or dbt_artifacts.looks_unfit(json, masks) %}{% do return(true) %}{% endif %}
+    {% do return('\\ud' in json and '\\ud' in modules.re.sub('\\\\\\\\|\\\\ud[89ab]..\\\\ud[c-f]', '_', json)) %}
+{% endmacro %}
+
+
+{% macro plain_rows(rows, kinds, masks) %}
+    {% set no_masks = dbt_artifacts.no_masks() %}
+    {% set documents = kinds | items | selectattr(1, 'eq', 'document') | map('first') | list %}
+    {% set cleaned = [] %}
+    {% for row in rows %}
+        {% set plain = row.copy() %}
+        {% for column in documents if row[column] %}{% do plain.update({column: fromjson(row[column])}) %}{% endfor %}
+        {% set is_clean = not dbt_artifacts.needs_cleaning(plain, masks) %}
+        {% for column in row if not is_clean and row[column] is not none %}
+            {% set may_hold_secret = kinds[column] in ['text', 'json', 'document'] %}
+            {% set value = dbt_artifacts.plain_value(plain[column], masks if may_hold_secret else no_masks) %}
+            {% do plain.update({column: tojson(value) if column in documents else value}) %}
+        {% endfor %}
+        {% do cleaned.append(row if is_clean else plain) %}
+    {% endfor %}
+    {% do return(cleaned) %}
+{% endmacro %}
+
+
+{# Any value as JSON text. The writer still has to mask and clean it. #}
+{% macro any_json(value) %}
+    {% do return(
+        dbt_artifacts.attempt(tojson, value) or tojson(dbt_artifacts.plain_value(value, dbt_artifacts.no_masks()))
     ) %}
 {% endmacro %}
 

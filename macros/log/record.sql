@@ -20,12 +20,9 @@
 
     {% set job = dbt_artifacts.job_context(run) %}
     {% set known = dbt_artifacts.look_up_run(store, run, project, job) %}
-    {% set stored = known['same_parse'] %}
-    {% if not stored and project['whole_graph'] %}
-        {% do project.update(dbt_artifacts.describe_graph(project['whole_graph'], project['secrets'], settings)) %}
-        {% do project.update({'whole_graph': none}) %}
-    {% endif %}
-    {% set stored = stored or known['graphs'].get(project['hash']) %}
+    {% set is_partial = project['whole_graph'] and not known['same_parse'] %}
+    {% set project = dbt_artifacts.whole_project(project, settings) if is_partial else project %}
+    {% set stored = known['same_parse'] or known['graphs'].get(project['hash']) %}
     {% if project['hash'] and not stored %}
         {% do dbt_artifacts.record_graph(store, run, project, settings, upload_id, now) %}
     {% endif %}

@@ -6,7 +6,7 @@
       id        ours or dbt's own (a hash, an id, a status); never masked
       text      may hold anything
       json      an object whose fields the views read
-      document  an object that is only read whole
+      document  an object that is only read whole; a row has it as JSON text
 #}
 {% macro log_tables() %}
     {% do return({

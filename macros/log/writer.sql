@@ -34,58 +34,39 @@
     {% if dbt_version[:2] != '1.' and modules.re.search('[^ -~\\s]', tojson(rows)) %}
         {% set room = room // 4 %}
     {% endif %}
-    {% set batch = namespace(rows=[], size=0) %}
+    {% set batch = namespace(texts=[], size=0) %}
     {% for chunk in rows | batch(100) %}
-        {% set texts = dbt_artifacts.encode_rows(chunk, kinds, masks, dialect, room) %}
-        {% set whole_chunk = texts | join(',') %}
-        {% for text in ([whole_chunk] if batch.size + whole_chunk | length <= room else texts) %}
-            {% if batch.size + text | length > room %}
-                {% do dbt_artifacts.send_statement(head ~ batch.rows | join(',') ~ tail, dialect) %}
-                {% set batch.rows = [] %}
+        {% set json = dbt_artifacts.attempt(dbt_artifacts.encode_rows, chunk, kinds) %}
+        {% if not json or '\\ud' in json or dbt_artifacts.looks_unfit(json, masks) %}
+            {% set json = dbt_artifacts.encode_rows(dbt_artifacts.plain_rows(chunk, kinds, masks), kinds) %}
+        {% endif %}
+        {% set whole_chunk = dbt_artifacts.escape_text(json[1:-1], dialect) %}
+        {% set fits = batch.size + whole_chunk | length <= room %}
+        {% for text in ([whole_chunk] if fits else dbt_artifacts.fitted_rows(json, columns, kinds, dialect, room)) %}
+            {% if batch.size + text | length > room or batch.size > dialect['batch_bytes'] | default(room) %}
+                {% do dbt_artifacts.send_statement(head ~ batch.texts | join(',') ~ tail, dialect) %}
+                {% set batch.texts = [] %}
                 {% set batch.size = 0 %}
             {% endif %}
-            {% do batch.rows.append(text) %}
+            {% do batch.texts.append(text) %}
             {% set batch.size = batch.size + text | length + 1 %}
         {% endfor %}
     {% endfor %}
-    {% do dbt_artifacts.send_statement(head ~ batch.rows | join(',') ~ tail, dialect) %}
+    {% do dbt_artifacts.send_statement(head ~ batch.texts | join(',') ~ tail, dialect) %}
 {% endmacro %}
 
 
-{# Each row as a JSON array, escaped for a literal and no longer than `room`. #}
-{% macro encode_rows(rows, kinds, masks, dialect, room) %}
-    {% set columns = rows[0] | list %}
-    {% set json_positions = [] %}
-    {% for column in columns %}
-        {% if kinds[column] in ['json', 'document'] %}{% do json_positions.append(loop.index0) %}{% endif %}
-    {% endfor %}
-
-    {% set is_clean = not dbt_artifacts.needs_cleaning(rows, masks) %}
-    {% set encoded = [] %}
-    {% for row in rows %}
-        {% set cells = (row if is_clean else dbt_artifacts.plain_row(row, kinds, masks)).values() | list %}
-        {% for position in json_positions if cells[position] is not none %}
-            {% do cells.insert(position, tojson(cells.pop(position))) %}
+{# A JSON array of arrays, in which a JSON column is text. It goes by column, so that filters do most of the loops. #}
+{% macro encode_rows(rows, kinds) %}
+    {% set columns = [] %}
+    {% for name in rows[0] %}
+        {% set cells = [] %}
+        {% for row in (rows if kinds[name] == 'json' else []) %}
+            {% do cells.append(none if row[name] is none else tojson(row[name])) %}
         {% endfor %}
-        {% do encoded.append(tojson(cells)) %}
+        {% do columns.append(cells or rows | map(attribute=name)) %}
     {% endfor %}
-
-    {# JSON has no raw tab, so it can hold the rows apart while all are escaped at once. #}
-    {% set escaped = dbt_artifacts.escape_text(encoded | join('\t'), dialect).split('\t') %}
-    {% if escaped | map('length') | max <= room %}{% do return(escaped) %}{% endif %}
-    {% do return(dbt_artifacts.cut_rows(encoded, json_positions, dialect, room)) %}
-{% endmacro %}
-
-
-{% macro plain_row(row, kinds, masks) %}
-    {% if not dbt_artifacts.needs_cleaning(row, masks) %}{% do return(row) %}{% endif %}
-    {% set no_masks = {'values': [], 'needles': []} %}
-    {% set plain = {} %}
-    {% for column, value in row.items() %}
-        {% set may_hold_secret = kinds[column] in ['text', 'json', 'document'] %}
-        {% do plain.update({column: dbt_artifacts.plain_value(value, masks if may_hold_secret else no_masks)}) %}
-    {% endfor %}
-    {% do return(plain) %}
+    {% do return(tojson(zip(*columns) | list)) %}
 {% endmacro %}
 
 

@@ -34,7 +34,7 @@
         {% endfor %}
 
         {% set sql = result['compiled_code'] or '' %}
-        {% set sql = dbt_artifacts.plain_text(sql, {'values': []}) if '\\ud' in [sql] ~ '' else sql %}
+        {% set sql = dbt_artifacts.plain_text(sql, dbt_artifacts.no_masks()) if '\\ud' in [sql] ~ '' else sql %}
         {% set detail = {
             'schema': node['schema'] or none,
             'alias': node['alias'] or none,

@@ -33,7 +33,7 @@
             {% break %}
         {% endif %}
     {% endfor %}
-    {% set shown = tojson(dbt_artifacts.plain_value(kept, dbt_artifacts.build_masks([]))) %}
+    {% set shown = tojson(dbt_artifacts.plain_value(kept, dbt_artifacts.no_masks())) %}
     {% set rest = ([''] + rest) | join(' -') %}
     {% do return(before ~ '--vars ' ~ shown ~ rest.split('--vars')[0]) %}
 {% endmacro %}

@@ -54,7 +54,8 @@
     {% for node, text in zip(nodes, texts) %}
         {% set text = text | lower %}
         {% if 'passw' in text or 'passphrase' in text or 'secret' in text or 'token' in text or 'credential' in text
-            or 'api' in text or 'private' in text or 'access' in text | replace("'access'", '') %}
+            or 'api' in text or 'private' in text or 'access' in text
+            and 'access' in text | replace("'access'", '') | replace('"access"', '') %}
             {% do found.extend(dbt_artifacts.node_secrets(node, variables)) %}
         {% endif %}
     {% endfor %}

@@ -1,3 +1,12 @@
+{% macro hash_node_hooks(node, masks) %}
+    {% set hashed = node.copy() %}
+    {% for key in ['config', 'unrendered_config'] if node[key] is mapping %}
+        {% do hashed.update({key: dbt_artifacts.hash_hooks(node[key], masks)}) %}
+    {% endfor %}
+    {% do return(hashed) %}
+{% endmacro %}
+
+
 {# A config with the SQL of its hooks replaced by hashes: dbt may have rendered any secret into them. #}
 {% macro hash_hooks(config, masks) %}
     {% set hashed = {} %}

@@ -1,9 +1,12 @@
 {% macro mask_text() %}{% do return('*****') %}{% endmacro %}
 
 
+{% macro no_masks() %}{% do return({'values': [], 'needles': []}) %}{% endmacro %}
+
+
 {#
-    `values` are the texts to mask, longest first so that a secret inside another leaves no remnant.
-    `needles` are the same texts as they look inside a repr, which is how whole rows are searched at once.
+    `values` are the texts to mask, longest first so that a secret inside another leaves no remnant. `needles` are the
+    same texts as they look inside JSON, and inside JSON within JSON, which is how whole rows are searched at once.
 #}
 {% macro build_masks(secrets) %}
     {% set forms = [] %}
@@ -26,8 +29,8 @@
 
     {% set needles = [] %}
     {% for value in values %}
-        {# A repr escapes an apostrophe only in text that also has a double quote. #}
-        {% do needles.extend([([value] ~ '')[2:-2], ([value ~ '"'] ~ '')[2:-3]]) %}
+        {% set once = tojson(value)[1:-1] %}
+        {% do needles.extend([once, tojson(once)[1:-1]]) %}
     {% endfor %}
     {% do return({'values': values, 'needles': needles | unique(case_sensitive=true) | list}) %}
 {% endmacro %}

@@ -117,6 +117,6 @@
 {# Appends rows that are already masked to a scratch table with the columns of one of the log's. #}
 {% macro insert_scratch_rows(job, name, like, rows) %}
     {% do dbt_artifacts.insert_rows(
-        dict(job['store'], relations={like: job['scratch'][name]}), like, rows, dbt_artifacts.build_masks([])
+        dict(job['store'], relations={like: job['scratch'][name]}), like, rows, dbt_artifacts.no_masks()
     ) %}
 {% endmacro %}

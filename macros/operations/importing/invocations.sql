@@ -148,9 +148,9 @@
         {% set secrets = dbt_artifacts.run_secrets(run, job['settings']) %}
         {% if secrets %}{% do job['secrets'].update({run['invocation_id']: secrets}) %}{% endif %}
         {% do rows.append(
-            dbt_artifacts.plain_row(
-                row, job['store']['tables']['invocations']['columns'], dbt_artifacts.build_masks(secrets)
-            ) if secrets else row
+            dbt_artifacts.plain_rows(
+                [row], job['store']['tables']['invocations']['columns'], dbt_artifacts.build_masks(secrets)
+            )[0] if secrets else row
         ) %}
     {% endfor %}
     {% do dbt_artifacts.insert_scratch_rows(job, 'prepared', 'invocations', rows) %}

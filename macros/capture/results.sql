@@ -1,15 +1,15 @@
 {# dbt's result objects as the dicts of run_results.json and sources.json. to_dict() would copy each whole node. #}
 {% macro capture_results(results) %}
-    {% set captured = [] %}
-    {% for result in results %}
-        {% set node = result.node or {} %}
-        {% set timing = [] %}
-        {% for step in result.timing or [] %}
-            {% do timing.append({
+    {%- set captured = [] %}
+    {%- for result in results %}
+        {%- set node = result.node or {} %}
+        {%- set timing = [] %}
+        {%- for step in result.timing or [] %}
+            {%- do timing.append({
                 'name': step.name, 'started_at': step.started_at, 'completed_at': step.completed_at
             }) %}
-        {% endfor %}
-        {% set entry = {
+        {%- endfor %}
+        {%- set entry = {
             'unique_id': node.unique_id or result.unique_id,
             'status': result.status,
             'timing': timing,
@@ -20,26 +20,26 @@
             'failures': result.failures,
             'compiled_code': node.compiled_code,
         } %}
-        {% if result.batch_results %}
-            {% do entry.update({
+        {%- if result.batch_results %}
+            {%- do entry.update({
                 'batch_results': {'successful': result.batch_results.successful, 'failed': result.batch_results.failed},
             }) %}
-        {% endif %}
-        {% if result.snapshotted_at %}
-            {% do entry.update({
+        {%- endif %}
+        {%- if result.snapshotted_at %}
+            {%- do entry.update({
                 'max_loaded_at': result.max_loaded_at,
                 'snapshotted_at': result.snapshotted_at,
                 'max_loaded_at_time_ago_in_s': result.age,
             }) %}
-        {% endif %}
-        {# Unit tests are not among the stored nodes. #}
-        {% if node.resource_type == 'unit_test' %}
-            {# Once it has run, a unit test depends on its fixtures. #}
-            {% set tested = [node.tested_node_unique_id]
+        {%- endif %}
+        {#- Unit tests are not among the stored nodes. #}
+        {%- if node.resource_type == 'unit_test' %}
+            {#- Once it has run, a unit test depends on its fixtures. #}
+            {%- set tested = [node.tested_node_unique_id]
                 if node.tested_node_unique_id else (node.depends_on or {}).nodes %}
-            {% do entry.update({'node': {'name': node.name, 'depends_on': {'nodes': tested}}}) %}
-        {% endif %}
-        {% do captured.append(entry) %}
-    {% endfor %}
-    {% do return(captured) %}
-{% endmacro %}
+            {%- do entry.update({'node': {'name': node.name, 'depends_on': {'nodes': tested}}}) %}
+        {%- endif %}
+        {%- do captured.append(entry) %}
+    {%- endfor %}
+    {%- do return(captured) %}
+{%- endmacro %}

@@ -1,7 +1,7 @@
 {# JSON is stored as text and parsed in the views, so that no value can make an insert fail. #}
 {% macro bigquery__dialect() %}
-    {% set json_object = "parse_json(json_query({0}, '$.{1}'), wide_number_mode => 'round')" %}
-    {% do return({
+    {%- set json_object = "parse_json(json_query({0}, '$.{1}'), wide_number_mode => 'round')" %}
+    {%- do return({
         'adapter': 'bigquery',
         'types': {
             'text': 'string', 'timestamp': 'timestamp', 'boolean': 'bool', 'integer': 'int64',
@@ -36,14 +36,14 @@
         'drop_zone': '{0}',
         'create_scratch': 'create table {0} as',
     }) %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {# A century, because a dataset's default partition expiry would delete history and definitions still in use. #}
 {% macro bigquery_create_tables(definitions) %}
-    {% do dbt_artifacts.create_tables_if_missing(
+    {%- do dbt_artifacts.create_tables_if_missing(
         definitions,
         'partition by timestamp_trunc({time}, day) cluster by {lookup}'
         ~ ' options (partition_expiration_days = 36500)'
     ) %}
-{% endmacro %}
+{%- endmacro %}

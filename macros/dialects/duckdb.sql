@@ -1,5 +1,5 @@
 {% macro duckdb__dialect() %}
-    {% do return({
+    {%- do return({
         'adapter': 'duckdb',
         'types': {
             'text': 'varchar', 'timestamp': 'timestamp', 'boolean': 'boolean', 'integer': 'bigint',
@@ -34,4 +34,4 @@
         'drop_zone': "({0} at time zone 'utc')",
         'create_scratch': 'create table {0} as',
     }) %}
-{% endmacro %}
+{%- endmacro %}

@@ -1,5 +1,6 @@
+{# Postgres parses one statement of 14 MB half as fast as fourteen of 1 MB, hence `batch_bytes`. #}
 {% macro postgres__dialect() %}
-    {% do return({
+    {%- do return({
         'adapter': 'postgres',
         'types': {
             'text': 'text', 'timestamp': 'timestamp', 'boolean': 'boolean', 'integer': 'bigint',
@@ -35,7 +36,7 @@
         'drop_zone': "({0} at time zone 'utc')",
         'create_scratch': 'create unlogged table {0} as',
     }) %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {#
@@ -44,8 +45,8 @@
     LZ4 compresses several times faster than the default, where the server has it.
 #}
 {% macro postgres_create_tables(definitions) %}
-    {% set schema = definitions[0]['relation'].without_identifier().include(database=false) ~ '' %}
-    {% set block %}
+    {%- set schema = definitions[0]['relation'].without_identifier().include(database=false) ~ '' %}
+    {%- set block %}
         begin
             begin
                 if to_regnamespace({{ dbt_artifacts.text_literal(schema) }}) is null then
@@ -75,5 +76,5 @@
             {% endfor %}
         end
     {% endset %}
-    {% do run_query('begin; do ' ~ dbt_artifacts.text_literal(block) ~ '; commit') %}
-{% endmacro %}
+    {%- do run_query('begin; do ' ~ dbt_artifacts.text_literal(block) ~ '; commit') %}
+{%- endmacro %}

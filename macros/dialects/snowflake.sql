@@ -1,6 +1,6 @@
 {# JSON is stored as text and parsed in the views, so that no value can make an insert fail. #}
 {% macro snowflake__dialect() %}
-    {% do return({
+    {%- do return({
         'adapter': 'snowflake',
         'types': {
             'text': 'varchar', 'timestamp': 'timestamp_ntz', 'boolean': 'boolean', 'integer': 'bigint',
@@ -34,9 +34,9 @@
         'drop_zone': 'cast({0} as timestamp_ntz)',
         'create_scratch': 'create transient table {0} as',
     }) %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {% macro snowflake_create_tables(definitions) %}
-    {% do dbt_artifacts.create_tables_if_missing(definitions, 'cluster by (to_date({time}))') %}
-{% endmacro %}
+    {%- do dbt_artifacts.create_tables_if_missing(definitions, 'cluster by (to_date({time}))') %}
+{%- endmacro %}

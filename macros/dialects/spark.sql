@@ -3,7 +3,7 @@
     Its timestamps are instants, so text is read as UTC whatever the session's zone.
 #}
 {% macro spark__dialect() %}
-    {% do return({
+    {%- do return({
         'adapter': 'spark',
         'types': {
             'text': 'string', 'timestamp': 'timestamp', 'boolean': 'boolean', 'integer': 'bigint',
@@ -38,13 +38,13 @@
         'create_scratch': 'create table {0} using parquet as',
         'delete_needs': ['is_delta', 'is_iceberg', 'is_hudi'],
     }) %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {# The `file_format` of the package's `sources` models chooses the format, since a cluster may lack Delta or Iceberg. #}
 {% macro spark_create_tables(definitions) %}
-    {% set file_format = dbt_artifacts.log_anchor()['config']['file_format'] or 'parquet' %}
-    {% do dbt_artifacts.create_tables_if_missing(
+    {%- set file_format = dbt_artifacts.log_anchor()['config']['file_format'] or 'parquet' %}
+    {%- do dbt_artifacts.create_tables_if_missing(
         definitions, 'using ' ~ file_format ~ (' partitioned by (days({time}))' if file_format == 'iceberg' else '')
     ) %}
-{% endmacro %}
+{%- endmacro %}

@@ -5,47 +5,47 @@
     does it. The invocation that ends a chain has seen all of that chain, so the mart takes the slowest one stored.
 #}
 {% macro critical_path(project, executions, earlier_seconds) %}
-    {% set idle = dbt_artifacts.idle_statuses() %}
-    {% set spent = earlier_seconds.copy() %}
-    {% for row in executions if row['status'] not in idle %}
-        {% set node_id = row['node_id'] %}
-        {% do spent.update({node_id: (spent[node_id] if node_id in spent else 0) + (row['total_node_runtime'] or 0)}) %}
-    {% endfor %}
-    {% for node_id in spent | list if node_id[:20] == 'model.dbt_artifacts.' or node_id[:10] == 'operation.' %}
-        {% do spent.pop(node_id) %}
-    {% endfor %}
+    {%- set idle = dbt_artifacts.idle_statuses() %}
+    {%- set spent = earlier_seconds.copy() %}
+    {%- for row in executions if row['status'] not in idle %}
+        {%- set node_id, seconds = row['node_id'], row['total_node_runtime'] or 0 %}
+        {%- do spent.update({node_id: (spent[node_id] if node_id in spent else 0) + seconds}) %}
+    {%- endfor %}
+    {%- for node_id in spent | list if node_id[:20] == 'model.dbt_artifacts.' or node_id[:10] == 'operation.' %}
+        {%- do spent.pop(node_id) %}
+    {%- endfor %}
 
-    {% set path = [] %}
-    {% for node_id in (dbt_artifacts.slowest_chain(project, spent) if spent | length > 1 else spent) %}
-        {% do path.append({'step': loop.index, 'node_id': node_id, 'seconds': spent[node_id]}) %}
-    {% endfor %}
-    {% do return(path) %}
-{% endmacro %}
+    {%- set path = [] %}
+    {%- for node_id in (dbt_artifacts.slowest_chain(project, spent) if spent | length > 1 else spent) %}
+        {%- do path.append({'step': loop.index, 'node_id': node_id, 'seconds': spent[node_id]}) %}
+    {%- endfor %}
+    {%- do return(path) %}
+{%- endmacro %}
 
 
 {# Chains of the same length are told apart by node id, so that the answer does not depend on the graph's order. #}
 {% macro slowest_chain(project, spent) %}
-    {% set order = dbt_artifacts.dependency_order(project) %}
-    {% set parents = project['parents'] %}
-    {# For each node, the slowest chain that ends there: [seconds, last node that ran, the one before it]. #}
-    {% set chains = {} %}
-    {% set slowest = namespace(overall=[-1, '', none], parent=none) %}
-    {% for node_id in order + spent | reject('in', parents) | list %}
-        {% set slowest.parent = [0, '', none] %}
-        {% for parent in (parents[node_id] if node_id in parents else []) if parent in chains %}
-            {% if chains[parent][:2] > slowest.parent[:2] %}{% set slowest.parent = chains[parent] %}{% endif %}
-        {% endfor %}
-        {# A node that did not run, such as an ephemeral model, passes its parent's chain on. #}
-        {% set chain = [slowest.parent[0] + spent[node_id], node_id, slowest.parent[1]]
+    {%- set order = dbt_artifacts.dependency_order(project) %}
+    {%- set parents = project['parents'] %}
+    {#- For each node, the slowest chain that ends there: [seconds, last node that ran, the one before it]. #}
+    {%- set chains = {} %}
+    {%- set slowest = namespace(overall=[-1, '', none], parent=none) %}
+    {%- for node_id in order + spent | reject('in', parents) | list %}
+        {%- set slowest.parent = [0, '', none] %}
+        {%- for parent in (parents[node_id] if node_id in parents else []) if parent in chains %}
+            {%- if chains[parent][:2] > slowest.parent[:2] %}{% set slowest.parent = chains[parent] %}{% endif %}
+        {%- endfor %}
+        {#- A node that did not run, such as an ephemeral model, passes its parent's chain on. #}
+        {%- set chain = [slowest.parent[0] + spent[node_id], node_id, slowest.parent[1]]
             if node_id in spent else slowest.parent %}
-        {% do chains.update({node_id: chain}) %}
-        {% if node_id in spent and chain[:2] > slowest.overall[:2] %}{% set slowest.overall = chain %}{% endif %}
-    {% endfor %}
+        {%- do chains.update({node_id: chain}) %}
+        {%- if node_id in spent and chain[:2] > slowest.overall[:2] %}{% set slowest.overall = chain %}{% endif %}
+    {%- endfor %}
 
-    {% set node_ids = [slowest.overall[1]] if slowest.overall[1] else [] %}
-    {% for _ in spent %}
-        {% if not node_ids or not chains[node_ids[-1]][2] %}{% break %}{% endif %}
-        {% do node_ids.append(chains[node_ids[-1]][2]) %}
-    {% endfor %}
-    {% do return(node_ids | reverse | list) %}
-{% endmacro %}
+    {%- set node_ids = [slowest.overall[1]] if slowest.overall[1] else [] %}
+    {%- for _ in spent %}
+        {%- if not node_ids or not chains[node_ids[-1]][2] %}{% break %}{% endif %}
+        {%- do node_ids.append(chains[node_ids[-1]][2]) %}
+    {%- endfor %}
+    {%- do return(node_ids | reverse | list) %}
+{%- endmacro %}

@@ -7,8 +7,8 @@
       job_seconds  the seconds that the job run's other invocations spent on each node
 #}
 {% macro look_up_run(store, run, project, job) %}
-    {% set parse_hash = project['parse_hash'] or 'none' %}
-    {% set sql %}
+    {%- set parse_hash = project['parse_hash'] or 'none' %}
+    {%- set sql %}
         select kind, id, graph_hash, seconds from (
             select
                 case when parse_hash = '{{ parse_hash }}' then 'same_parse' else 'graph' end as kind,
@@ -29,18 +29,18 @@
         {{ dbt_artifacts.job_seconds_query(store, run, project, job) if job['orchestrator'] }}
     {% endset %}
 
-    {% set known = {'same_parse': none, 'graphs': {}, 'job_seconds': {}} %}
-    {% for kind, id, graph_hash, seconds in run_query(sql).rows %}
-        {% set stored = {'graph_id': id, 'graph_hash': graph_hash} %}
-        {% if kind == 'node' %}
-            {% do known['job_seconds'].update({id: (seconds or 0) | float}) %}
-        {% elif not store['created'] %}
-            {% do known['graphs'].update({graph_hash: stored}) %}
-            {% if kind == 'same_parse' %}{% do known.update({'same_parse': stored}) %}{% endif %}
-        {% endif %}
-    {% endfor %}
-    {% do return(known) %}
-{% endmacro %}
+    {%- set known = {'same_parse': none, 'graphs': {}, 'job_seconds': {}} %}
+    {%- for kind, id, graph_hash, seconds in run_query(sql).rows %}
+        {%- set stored = {'graph_id': id, 'graph_hash': graph_hash} %}
+        {%- if kind == 'node' %}
+            {%- do known['job_seconds'].update({id: (seconds or 0) | float}) %}
+        {%- elif not store['created'] %}
+            {%- do known['graphs'].update({graph_hash: stored}) %}
+            {%- if kind == 'same_parse' %}{% do known.update({'same_parse': stored}) %}{% endif %}
+        {%- endif %}
+    {%- endfor %}
+    {%- do return(known) %}
+{%- endmacro %}
 
 
 {% macro job_seconds_query(store, run, project, job) %}
@@ -67,9 +67,9 @@
 
 {# The version hashes of the target's latest graphs. Older ones are stored again, so this does not grow with history. #}
 {% macro look_up_versions(store, run, project) %}
-    {% set stored = {} %}
-    {% if store['created'] %}{% do return(stored) %}{% endif %}
-    {% set sql %}
+    {%- set stored = {} %}
+    {%- if store['created'] %}{% do return(stored) %}{% endif %}
+    {%- set sql %}
         select distinct members.version_hash
         from {{ store['relations']['graph_members'] }} as members
         inner join (
@@ -81,9 +81,9 @@
             limit 10
         ) as recent on members.graph_id = recent.graph_id
     {% endset %}
-    {% for row in run_query(sql).rows %}{% do stored.update({row[0]: true}) %}{% endfor %}
-    {% do return(stored) %}
-{% endmacro %}
+    {%- for row in run_query(sql).rows %}{% do stored.update({row[0]: true}) %}{% endfor %}
+    {%- do return(stored) %}
+{%- endmacro %}
 
 
 {% macro same_project_and_target(run, masks) -%}

@@ -9,7 +9,7 @@
       document  an object that is only read whole; a row has it as JSON text
 #}
 {% macro log_tables() %}
-    {% do return({
+    {%- do return({
         'node_versions': {
             'time_column': 'recorded_at',
             'lookup_columns': ['version_hash'],
@@ -84,4 +84,4 @@
             },
         },
     }) %}
-{% endmacro %}
+{%- endmacro %}

@@ -1,79 +1,72 @@
 {#
-    Appends rows, which are dicts with the same keys, in as few statements as the warehouse's size limit allows.
-    `shared` holds the columns that are the same in all of them.
+    Appends rows, which are dicts with the same keys, in as few statements as the warehouse's size limit allows, or in
+    statements of about its `batch_bytes`. `shared` holds the columns that are the same in all of them.
 
     Rows travel as one JSON literal: that needs no escaping value by value, and no VALUES list to grow too complex.
 #}
 {% macro insert_rows(store, table, rows, masks, shared={}) %}
-    {% if not rows %}{% do return(none) %}{% endif %}
-    {% set dialect = store['dialect'] %}
-    {% set kinds = store['tables'][table]['columns'] %}
-    {% set columns = rows[0] | list %}
+    {%- if not rows %}{% do return(none) %}{% endif %}
+    {%- set dialect = store['dialect'] %}
+    {%- set kinds = store['tables'][table]['columns'] %}
+    {%- set columns = rows[0] | list %}
 
-    {% set values = [] %}
-    {% for column in columns %}
-        {% do values.append(
-            dbt_artifacts.from_text(
-                dialect['row_cell'].format(index=loop.index0, position=loop.index), kinds[column], dialect
-            )
-        ) %}
-    {% endfor %}
-    {% for column, value in shared.items() %}
-        {% do values.append(
-            dbt_artifacts.from_text(dbt_artifacts.text_literal(value, dialect), kinds[column], dialect)
-        ) %}
-    {% endfor %}
-    {% set before, after = dialect['rows_from'].split('{rows}') %}
-    {% set head = 'insert into ' ~ store['relations'][table] ~ ' (' ~ (columns + shared | list) | join(', ')
+    {%- set values = [] %}
+    {%- for column in columns + shared | list %}
+        {%- set text = dbt_artifacts.text_literal(shared[column], dialect) if column in shared
+            else dialect['row_cell'].format(index=loop.index0, position=loop.index) %}
+        {%- do values.append(dbt_artifacts.from_text(text, kinds[column], dialect)) %}
+    {%- endfor %}
+    {%- set before, after = dialect['rows_from'].split('{rows}') %}
+    {%- set head = 'insert into ' ~ store['relations'][table] ~ ' (' ~ (columns + shared | list) | join(', ')
         ~ ')\nselect ' ~ values | join(', ') ~ '\nfrom ' ~ before ~ dialect['literal_prefix'] ~ "'[" %}
-    {% set tail = "]'" ~ after %}
+    {%- set tail = "]'" ~ after %}
 
-    {# The margin is for the comment that dbt adds to a query. #}
-    {% set room = dialect['max_statement_bytes'] - head | length - tail | length - 8192 %}
-    {# dbt Core's JSON is ASCII, so its length is its size. In dbt 2's a character can take four bytes. #}
-    {% if dbt_version[:2] != '1.' and modules.re.search('[^ -~\\s]', tojson(rows)) %}
-        {% set room = room // 4 %}
-    {% endif %}
-    {% set batch = namespace(texts=[], size=0) %}
-    {% for chunk in rows | batch(100) %}
-        {% set json = dbt_artifacts.attempt(dbt_artifacts.encode_rows, chunk, kinds) %}
-        {% if not json or '\\ud' in json or dbt_artifacts.looks_unfit(json, masks) %}
-            {% set json = dbt_artifacts.encode_rows(dbt_artifacts.plain_rows(chunk, kinds, masks), kinds) %}
-        {% endif %}
-        {% set whole_chunk = dbt_artifacts.escape_text(json[1:-1], dialect) %}
-        {% set fits = batch.size + whole_chunk | length <= room %}
-        {% for text in ([whole_chunk] if fits else dbt_artifacts.fitted_rows(json, columns, kinds, dialect, room)) %}
-            {% if batch.size + text | length > room or batch.size > dialect['batch_bytes'] | default(room) %}
-                {% do dbt_artifacts.send_statement(head ~ batch.texts | join(',') ~ tail, dialect) %}
-                {% set batch.texts = [] %}
-                {% set batch.size = 0 %}
-            {% endif %}
-            {% do batch.texts.append(text) %}
-            {% set batch.size = batch.size + text | length + 1 %}
-        {% endfor %}
-    {% endfor %}
-    {% do dbt_artifacts.send_statement(head ~ batch.texts | join(',') ~ tail, dialect) %}
-{% endmacro %}
+    {#- The margin is for the comment that dbt adds to a query. #}
+    {%- set room = dialect['max_statement_bytes'] - head | length - tail | length - 8192 %}
+    {#- dbt Core's JSON is ASCII, so its length is its size. In dbt 2's a character can take four bytes. #}
+    {%- if dbt_version[:2] != '1.' and modules.re.search('[^ -~\\s]', tojson(rows)) %}
+        {%- set room = room // 4 %}
+    {%- endif %}
+    {%- set batch = namespace(texts=[], size=0) %}
+    {%- for chunk in rows | batch(100) %}
+        {%- set json = dbt_artifacts.attempt(dbt_artifacts.encode_rows, chunk, kinds) %}
+        {%- if not json or dbt_artifacts.has_surrogate(json) or dbt_artifacts.looks_unfit(json, masks) %}
+            {%- set json = dbt_artifacts.encode_rows(dbt_artifacts.plain_rows(chunk, kinds, masks), kinds) %}
+        {%- endif %}
+        {%- set whole_chunk = dbt_artifacts.escape_text(json[1:-1], dialect) %}
+        {%- set fits = batch.size + whole_chunk | length <= room %}
+        {%- for text in ([whole_chunk] if fits else dbt_artifacts.fitted_rows(json, columns, kinds, dialect, room)) %}
+            {%- if batch.size + text | length > room or batch.size > dialect['batch_bytes'] | default(room) %}
+                {%- do dbt_artifacts.send_statement(head ~ batch.texts | join(',') ~ tail, dialect) %}
+                {%- set batch.texts = [] %}
+                {%- set batch.size = 0 %}
+            {%- endif %}
+            {%- do batch.texts.append(text) %}
+            {%- set batch.size = batch.size + text | length + 1 %}
+        {%- endfor %}
+    {%- endfor %}
+    {%- do dbt_artifacts.send_statement(head ~ batch.texts | join(',') ~ tail, dialect) %}
+{%- endmacro %}
 
 
 {# A JSON array of arrays, in which a JSON column is text. It goes by column, so that filters do most of the loops. #}
 {% macro encode_rows(rows, kinds) %}
-    {% set columns = [] %}
-    {% for name in rows[0] %}
-        {% set cells = [] %}
-        {% for row in (rows if kinds[name] == 'json' else []) %}
-            {% do cells.append(none if row[name] is none else tojson(row[name])) %}
-        {% endfor %}
-        {% do columns.append(cells or rows | map(attribute=name)) %}
-    {% endfor %}
-    {% do return(tojson(zip(*columns) | list)) %}
-{% endmacro %}
+    {%- set columns = [] %}
+    {%- for name in rows[0] %}
+        {%- set cells = [] %}
+        {%- for row in (rows if kinds[name] == 'json' else []) %}
+            {%- do cells.append(none if row[name] is none else tojson(row[name])) %}
+        {%- endfor %}
+        {%- do columns.append(cells or rows | map(attribute=name)) %}
+    {%- endfor %}
+    {%- do return(tojson(zip(*columns) | list)) %}
+{%- endmacro %}
 
 
 {% macro send_statement(sql, dialect) %}
-    {% if not dialect['has_add_query'] %}{% do return(run_query(sql)) %}{% endif %}
-    {# Writing megabytes of SQL to dbt's debug log takes longer than running it. #}
-    {% set sent = adapter.add_query(sql, auto_begin=false, abridge_sql_log=true) %}
-    {# Listing a schema that dbt has not cached opens a transaction, which dbt would roll back. #}
-    {% if sent and sent[0].transaction_open %}{% do adapter.commit() %}{% endif %}
-{% endmacro %}
+    {%- if not dialect['has_add_query'] %}{% do return(run_query(sql)) %}{% endif %}
+    {#- Writing megabytes of SQL to dbt's debug log takes longer than running it. #}
+    {%- set sent = adapter.add_query(sql, auto_begin=false, abridge_sql_log=true) %}
+    {#- Listing a schema that dbt has not cached opens a transaction, which dbt would roll back. #}
+    {%- if sent and sent[0].transaction_open %}{% do adapter.commit() %}{% endif %}
+{%- endmacro %}

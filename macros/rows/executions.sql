@@ -1,106 +1,98 @@
 {# One row a result. This loop is hot, so only uncommon results call a macro. #}
 {% macro execution_rows(run, project, settings) %}
-    {% set nodes = project['nodes'] %}
-    {% set version_hashes = project['version_hashes'] %}
-    {% set full_refresh_flag = run['args']['full_refresh'] is true %}
-    {% set rows = [] %}
+    {%- set nodes = project['nodes'] %}
+    {%- set version_hashes = project['version_hashes'] %}
+    {%- set full_refresh_flag = run['args']['full_refresh'] is true %}
+    {%- set too_large = 9223372036854775807 %}
+    {%- set rows = [] %}
 
-    {% for result in run['results'] %}
-        {% set node_id = result['unique_id'] ~ '' %}
-        {% set id_parts = node_id.split('.') %}
-        {% set is_in_graph = node_id in nodes %}
-        {% set node = nodes[node_id] if is_in_graph else result['node'] or {} %}
-        {% set config = node['config'] or {} %}
-        {% set response = result['adapter_response'] or {} %}
+    {%- for result in run['results'] %}
+        {%- set node_id = result['unique_id'] ~ '' %}
+        {%- set id_parts = node_id.split('.') %}
+        {%- set is_in_graph = node_id in nodes %}
+        {%- set node = nodes[node_id] if is_in_graph else result['node'] or {} %}
+        {%- set config = node['config'] or {} %}
+        {%- set response = result['adapter_response'] or {} %}
 
-        {% set times = namespace(compile=none, execute=none) %}
-        {% for step in result['timing'] or [] if step['name'] in ['compile', 'execute'] %}
-            {% set time = (step['started_at' if step['name'] == 'compile' else 'completed_at'] or '') ~ '' %}
-            {% set time = dbt_artifacts.utc_text(time)
-                if '+' in time or '-' in time[10:] else (time | replace('Z', ''))[:26] or none %}
-            {% if step['name'] == 'compile' %}
-                {% set times.compile = time %}
-            {% else %}
-                {% set times.execute = time %}
-            {% endif %}
-        {% endfor %}
+        {%- set times = {'compile': none, 'execute': none} %}
+        {%- for step in result['timing'] or [] %}
+            {%- set time = (step['started_at' if step['name'] == 'compile' else 'completed_at'] or '') ~ '' %}
+            {%- set has_zone = '+' in time or '-' in time[10:] %}
+            {%- set time = dbt_artifacts.utc_text(time) if has_zone else time | replace('Z', '') %}
+            {%- do times.update({step['name']: time[:26] if time else none}) %}
+        {%- endfor %}
 
-        {# Adapters report -1 for a count that they do not have. #}
-        {% set counts = {} %}
-        {% for name in ['rows_affected', 'bytes_processed', 'bytes_billed', 'slot_ms'] if name in response %}
-            {% if response[name] is number and 0 <= response[name] < 9223372036854775807 %}
-                {% do counts.update({name: response[name] | int}) %}
-            {% endif %}
-        {% endfor %}
+        {#- Adapters report -1 for a count that they do not have. #}
+        {%- set counts = {'rows_affected': none, 'bytes_processed': none, 'bytes_billed': none, 'slot_ms': none} %}
+        {%- for name, count in response | items if name in counts and count is number and 0 <= count < too_large %}
+            {%- do counts.update({name: count | int}) %}
+        {%- endfor %}
+        {%- set failures, message, seconds = result['failures'], result['message'], result['execution_time'] %}
 
-        {% set sql = result['compiled_code'] or '' %}
-        {% set sql = dbt_artifacts.plain_text(sql, dbt_artifacts.no_masks()) if '\\ud' in [sql] ~ '' else sql %}
-        {% set detail = {
+        {%- set sql = result['compiled_code'] or '' %}
+        {%- set sql = dbt_artifacts.plain_text(sql, dbt_artifacts.no_masks()) if '\\ud' in [sql] ~ '' else sql %}
+        {%- set detail = {
             'schema': node['schema'] or none,
             'alias': node['alias'] or none,
             'adapter_response': response,
         } %}
-        {% if 'query_id' in response or 'job_id' in response %}
-            {% set query_id = response['query_id'] or response['job_id'] %}
-            {% do detail.update({'query_id': query_id if query_id and query_id != 'N/A' else none}) %}
-        {% endif %}
-        {% if settings['store_compiled_sql'] and sql %}{% do detail.update({'compiled_sql': sql}) %}{% endif %}
-        {% if id_parts[0] in ['source', 'unit_test'] or 'batch_results' in result and result['batch_results'] %}
-            {% do detail.update(dbt_artifacts.uncommon_execution_detail(result, node)) %}
-        {% endif %}
+        {%- if 'query_id' in response or 'job_id' in response %}
+            {%- set query_id = response['query_id'] or response['job_id'] %}
+            {%- do detail.update({'query_id': query_id if query_id and query_id != 'N/A' else none}) %}
+        {%- endif %}
+        {%- if settings['store_compiled_sql'] and sql %}{% do detail.update({'compiled_sql': sql}) %}{% endif %}
+        {%- set is_nested = id_parts[0] in ['source', 'unit_test'] %}
+        {%- if is_nested or 'batch_results' in result and result['batch_results'] %}
+            {%- do detail.update(dbt_artifacts.uncommon_execution_detail(result, node)) %}
+        {%- endif %}
 
-        {% do rows.append({
+        {%- set row = {
             'node_id': node_id,
             'resource_type': id_parts[0],
-            'name': node['name'] or id_parts[3 if id_parts[0] in ['source', 'unit_test'] else 2] or id_parts[-1],
+            'name': node['name'] or id_parts[3 if is_nested else 2] or id_parts[-1],
             'materialization': config['materialized'] or none,
             'version_hash': version_hashes[node_id] if is_in_graph else none,
             'status': (result['status'] ~ '') | lower,
             'thread_id': result['thread_id'] or none,
-            'was_full_refresh': config['full_refresh']
-                if 'full_refresh' in config and config['full_refresh'] is boolean else full_refresh_flag,
-            'compile_started_at': times.compile,
-            'query_completed_at': times.execute,
-            'total_node_runtime': result['execution_time'] if result['execution_time'] is number else none,
-            'rows_affected': counts['rows_affected'] if 'rows_affected' in counts else none,
-            'failures': result['failures'] | int
-                if result['failures'] is number and result['failures'] | abs < 9223372036854775807 else none,
-            'bytes_processed': counts['bytes_processed'] if 'bytes_processed' in counts else none,
-            'bytes_billed': counts['bytes_billed'] if 'bytes_billed' in counts else none,
-            'slot_ms': counts['slot_ms'] if 'slot_ms' in counts else none,
+            'was_full_refresh': config['full_refresh'] if config['full_refresh'] is boolean else full_refresh_flag,
+            'compile_started_at': times['compile'],
+            'query_completed_at': times['execute'],
+            'total_node_runtime': seconds if seconds is number else none,
+            'failures': failures | int if failures is number and failures | abs < too_large else none,
             'compiled_sql_hash': local_md5(sql) if sql else none,
-            'message': none if result['message'] is undefined or result['message'] is none else result['message'] ~ '',
+            'message': none if message is undefined or message is none else message ~ '',
             'detail': detail,
-        }) %}
-    {% endfor %}
-    {% do return(rows) %}
-{% endmacro %}
+        } %}
+        {%- do rows.append(dict(row, **counts)) %}
+    {%- endfor %}
+    {%- do return(rows) %}
+{%- endmacro %}
 
 
 {# What only freshness checks, unit tests and microbatch models have. #}
 {% macro uncommon_execution_detail(result, node) %}
-    {% if result['batch_results'] %}
-        {% set batches = [] %}
-        {% for key, status in [['successful', 'success'], ['failed', 'error']] %}
-            {% for bounds in result['batch_results'][key] or [] %}
-                {% do batches.append({
+    {%- if result['batch_results'] %}
+        {%- set batches = [] %}
+        {%- for key, status in [['successful', 'success'], ['failed', 'error']] %}
+            {%- for bounds in result['batch_results'][key] or [] %}
+                {%- do batches.append({
                     'from': dbt_artifacts.utc_text(bounds[0]), 'to': dbt_artifacts.utc_text(bounds[1]),
                     'status': status,
                 }) %}
-            {% endfor %}
-        {% endfor %}
-        {% do return({'batches': batches | sort(attribute='from')}) %}
-    {% elif result['unique_id'].startswith('unit_test.') %}
-        {% do return({'tested_node_id': ((node['depends_on'] or {})['nodes'] or [none])[0]}) %}
-    {% endif %}
+            {%- endfor %}
+        {%- endfor %}
+        {%- do return({'batches': batches | sort(attribute='from')}) %}
+    {%- elif result['unique_id'].startswith('unit_test.') %}
+        {%- do return({'tested_node_id': ((node['depends_on'] or {})['nodes'] or [none])[0]}) %}
+    {%- endif %}
 
-    {% set max_loaded_at = dbt_artifacts.utc_text(result['max_loaded_at']) %}
-    {% set age = result['max_loaded_at_time_ago_in_s'] %}
-    {% do return({
+    {%- set max_loaded_at = dbt_artifacts.utc_text(result['max_loaded_at']) %}
+    {%- set age = result['max_loaded_at_time_ago_in_s'] %}
+    {%- do return({
         'source_name': node['source_name'] or result['unique_id'].split('.')[2] or none,
         'max_loaded_at': max_loaded_at,
         'snapshotted_at': dbt_artifacts.utc_text(result['snapshotted_at']),
         'age_seconds': age if max_loaded_at and age is number else none,
         'criteria': result['criteria'] or node['freshness'] or none,
     }) %}
-{% endmacro %}
+{%- endmacro %}

@@ -1,13 +1,13 @@
 {% macro invocation_row(run, job, executions, path, settings) %}
-    {% set args = run['args'] %}
-    {% if args['vars'] or '--vars' in (args['invocation_command'] or '') %}
-        {% set args = dbt_artifacts.redact_arguments(args, settings['dbt_vars']) %}
-    {% endif %}
-    {% set statuses = executions | map(attribute='status') | list %}
-    {% set failed_count = statuses | select('in', dbt_artifacts.failed_statuses()) | list | length %}
-    {% set command = args['invocation_command'] or none %}
+    {%- set args = run['args'] %}
+    {%- if args['vars'] or '--vars' in (args['invocation_command'] or '') %}
+        {%- set args = dbt_artifacts.redact_arguments(args, settings['dbt_vars']) %}
+    {%- endif %}
+    {%- set statuses = executions | map(attribute='status') | list %}
+    {%- set failed_count = statuses | select('in', dbt_artifacts.failed_statuses()) | list | length %}
+    {%- set command = args['invocation_command'] or none %}
 
-    {% set detail = {
+    {%- set detail = {
         'dbt_version': run['dbt_version'],
         'adapter_type': run['adapter_type'],
         'recorded_by': run['recorded_by'],
@@ -16,20 +16,31 @@
         'invocation_command': command,
         'selector': args['selector'] or args['selector_name'],
     } %}
-    {% for name in ['profile_name', 'schema', 'threads'] %}
-        {% do detail.update({'target_' ~ name: run['target'][name]}) %}
-    {% endfor %}
-    {% for name in ['project_id', 'job_id', 'run_id', 'run_reason_category', 'run_reason'] %}
-        {% do detail.update({'dbt_cloud_' ~ name: job['variables']['DBT_CLOUD_' ~ name | upper]}) %}
-    {% endfor %}
-    {% for name in ['orchestrator', 'job_name', 'job_url', 'task_id', 'attempt', 'logical_date', 'git_sha'] %}
-        {% do detail.update({name: job[name]}) %}
-    {% endfor %}
-    {% for name, given in [['selection', args['select'] or args['models']], ['exclusion', args['exclude']]] if given %}
-        {% do detail.update({name: given if given is string else given | join(' ')}) %}
-    {% endfor %}
+    {%- for name in ['profile_name', 'schema', 'threads'] %}
+        {%- do detail.update({'target_' ~ name: run['target'][name]}) %}
+    {%- endfor %}
+    {%- for name in ['project_id', 'job_id', 'run_id', 'run_reason_category', 'run_reason'] %}
+        {%- do detail.update({'dbt_cloud_' ~ name: job['variables']['DBT_CLOUD_' ~ name | upper]}) %}
+    {%- endfor %}
+    {%- for name in ['orchestrator', 'job_name', 'job_url', 'task_id', 'attempt', 'logical_date', 'git_sha'] %}
+        {%- do detail.update({name: job[name]}) %}
+    {%- endfor %}
+    {%- for name, given in [['selection', args['select'] or args['models']], ['exclusion', args['exclude']]] if given %}
+        {%- do detail.update({name: given if given is string else given | join(' ')}) %}
+    {%- endfor %}
 
-    {% do return({
+    {%- set always_stored = {
+        'full_refresh_flag': args['full_refresh'] is true,
+        'invocation_args': args,
+        'dbt_custom_envs': run['custom_envs'] or {},
+        'result_count': executions | rejectattr('resource_type', 'eq', 'operation') | list | length,
+        'failed_count': failed_count,
+        'is_retry': (job['attempt'] or 1) > 1 or 'retry' in (command or '') and dbt_artifacts.is_retry_command(command),
+        'critical_path': path,
+        'critical_path_seconds': path | map(attribute='seconds') | sum,
+    } %}
+
+    {%- set row = {
         'format_version': dbt_artifacts.log_format_version(),
         'run_completed_at': dbt_artifacts.utc_text(run['completed_at']),
         'project_name': run['project_name'] or none,
@@ -39,26 +50,16 @@
         'outcome': 'error' if failed_count or run['is_interrupted'] else 'warn' if 'warn' in statuses else 'success',
         'is_empty': args['empty'] is true,
         'is_sampled': true if args['sample'] or ' --sample' in (command or '') else false,
-        'detail': dict(
-            detail | items | selectattr(1),
-            full_refresh_flag=args['full_refresh'] is true,
-            invocation_args=args,
-            dbt_custom_envs=run['custom_envs'] or {},
-            result_count=executions | rejectattr('resource_type', 'eq', 'operation') | list | length,
-            failed_count=failed_count,
-            is_retry=(job['attempt'] or 1) > 1 or 'retry' in (command or '')
-                and dbt_artifacts.is_retry_command(command),
-            critical_path=path,
-            critical_path_seconds=path | map(attribute='seconds') | sum
-        ),
-    }) %}
-{% endmacro %}
+        'detail': dict(detail | items | selectattr(1), **always_stored),
+    } %}
+    {%- do return(row) %}
+{%- endmacro %}
 
 
 {# `dbt retry` reports the original command everywhere but on the command line. #}
 {% macro is_retry_command(command) %}
-    {% set commands = modules.re.findall(
+    {%- set commands = modules.re.findall(
         '\\s(retry|run|build|test|seed|snapshot|source|run-operation)(?=\\s|$)', command
     ) %}
-    {% do return(commands[:1] == ['retry']) %}
-{% endmacro %}
+    {%- do return(commands[:1] == ['retry']) %}
+{%- endmacro %}

@@ -3,7 +3,7 @@
     A template whose variables are not all set gives null.
 #}
 {% macro orchestrators() %}
-    {% do return([
+    {%- do return([
         {
             'name': 'airflow',
             'run': 'airflow:{AIRFLOW_CTX_DAG_ID}:{AIRFLOW_CTX_DAG_RUN_ID}',
@@ -36,37 +36,37 @@
             'git_sha': '{CI_COMMIT_SHA}',
         },
     ]) %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {% macro context_env_var_names() %}
-    {% do return(
+    {%- do return(
         modules.re.findall('\\{([A-Z_]+)\\}', dbt_artifacts.orchestrators() ~ '') | unique | list
         + ['DBT_CLOUD_PROJECT_ID', 'DBT_CLOUD_RUN_REASON_CATEGORY', 'DBT_CLOUD_RUN_REASON']
     ) %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {# Any of those variables may also be given with the prefix DBT_ENV_CUSTOM_ENV_, and then reaches run_results.json. #}
 {% macro job_context(run) %}
-    {% set values = dict((run['environment'] or {}) | items | list + (run['custom_envs'] or {}) | items | list) %}
-    {% set job = dbt_artifacts.orchestrated_job(values) if values.values() | select | list else {} %}
-    {% do return(dict(job, job_run_id=job['job_run_id'] or run['invocation_id'], variables=values)) %}
-{% endmacro %}
+    {%- set values = dict((run['environment'] or {}) | items | list + (run['custom_envs'] or {}) | items | list) %}
+    {%- set job = dbt_artifacts.orchestrated_job(values) if values.values() | select | list else {} %}
+    {%- do return(dict(job, job_run_id=job['job_run_id'] or run['invocation_id'], variables=values)) %}
+{%- endmacro %}
 
 
 {% macro orchestrated_job(values) %}
-    {% set job = {} %}
-    {% for orchestrator in dbt_artifacts.orchestrators() %}
-        {% if not job and dbt_artifacts.fill_template(orchestrator['run'], values) %}
-            {% for field, template in orchestrator.items() %}
-                {% do job.update({field: dbt_artifacts.fill_template(template, values)}) %}
-            {% endfor %}
-        {% endif %}
-    {% endfor %}
+    {%- set job = {} %}
+    {%- for orchestrator in dbt_artifacts.orchestrators() %}
+        {%- if not job and dbt_artifacts.fill_template(orchestrator['run'], values) %}
+            {%- for field, template in orchestrator.items() %}
+                {%- do job.update({field: dbt_artifacts.fill_template(template, values)}) %}
+            {%- endfor %}
+        {%- endif %}
+    {%- endfor %}
 
-    {% set attempt = (values['JOB_ATTEMPT'] or job['attempt'] or '') ~ '' %}
-    {% do return({
+    {%- set attempt = (values['JOB_ATTEMPT'] or job['attempt'] or '') ~ '' %}
+    {%- do return({
         'job_run_id': values['JOB_RUN_ID'] or job['run'],
         'orchestrator': job['name'] or ('custom' if values['JOB_RUN_ID'] else none),
         'job_name': values['JOB_NAME'] or job['job_name'],
@@ -76,15 +76,15 @@
         'logical_date': job['logical_date'],
         'git_sha': job['git_sha'],
     }) %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {% macro fill_template(template, values) %}
-    {% set parts = [] %}
-    {% for part in modules.re.split('[{}]', template) %}
-        {% set is_name = loop.index is even %}
-        {% if is_name and not values[part] %}{% do return(none) %}{% endif %}
-        {% do parts.append(values[part] if is_name else part) %}
-    {% endfor %}
-    {% do return(parts | join) %}
-{% endmacro %}
+    {%- set parts = [] %}
+    {%- for part in modules.re.split('[{}]', template) %}
+        {%- set is_name = loop.index is even %}
+        {%- if is_name and not values[part] %}{% do return(none) %}{% endif %}
+        {%- do parts.append(values[part] if is_name else part) %}
+    {%- endfor %}
+    {%- do return(parts | join) %}
+{%- endmacro %}

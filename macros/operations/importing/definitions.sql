@@ -1,21 +1,21 @@
 {# Stores each distinct definition and each distinct graph once. #}
 {% macro import_definitions(job) %}
-    {% set dialect, relations = job['dialect'], job['store']['relations'] %}
-    {% set columns = dbt_artifacts.column_kinds(
+    {%- set dialect, relations = job['dialect'], job['store']['relations'] %}
+    {%- set columns = dbt_artifacts.column_kinds(
         'node_id name:id database schema alias package_name path checksum materialization strategy source_name loader
         identifier loaded_at_field relation_name type maturity description url
         depends_on_nodes:json tags:json meta:json owner:json freshness:json all_results:json'
     ) %}
-    {% set old_rows = dbt_artifacts.old_rows(job['definitions'], columns, dialect) %}
+    {%- set old_rows = dbt_artifacts.old_rows(job['definitions'], columns, dialect) %}
 
-    {# These change from parse to parse, or as a node runs. #}
-    {% set parts = namespace(node='all_results') %}
-    {% for pattern in ['"created_at": ?[0-9][0-9.eE+]*', '"root_path": ?"[^"]*"', '"macros": ?\\[[^\\]]*\\]'] %}
-        {% set parts.node = 'regexp_replace(' ~ parts.node ~ ', ' ~ dbt_artifacts.text_literal(pattern) ~ ", '')" %}
-    {% endfor %}
-    {% set content = 'coalesce(' ~ ((columns | list)[:-1] + [parts.node]) | join(", '') || '|' || coalesce(")
+    {#- These change from parse to parse, or as a node runs. #}
+    {%- set parts = namespace(node='all_results') %}
+    {%- for pattern in ['"created_at": ?[0-9][0-9.eE+]*', '"root_path": ?"[^"]*"', '"macros": ?\\[[^\\]]*\\]'] %}
+        {%- set parts.node = 'regexp_replace(' ~ parts.node ~ ', ' ~ dbt_artifacts.text_literal(pattern) ~ ", '')" %}
+    {%- endfor %}
+    {%- set content = 'coalesce(' ~ ((columns | list)[:-1] + [parts.node]) | join(", '') || '|' || coalesce(")
         ~ ", '')" %}
-    {% set sql %}
+    {%- set sql %}
         select command_invocation_id, node_id, min(name) as name, min(
             {{ dialect['md5'].format(content) }}
         ) as version_hash
@@ -25,9 +25,9 @@
         )
         group by command_invocation_id, node_id
     {% endset %}
-    {% set members = dbt_artifacts.scratch_table(job, 'members', sql) %}
+    {%- set members = dbt_artifacts.scratch_table(job, 'members', sql) %}
 
-    {% set sql %}
+    {%- set sql %}
         with stored as (
             select distinct version_hash
             from {{ relations['graph_members'] }}
@@ -48,88 +48,88 @@
         inner join examples
             on old_rows.command_invocation_id = examples.command_invocation_id and old_rows.node_id = examples.node_id
     {% endset %}
-    {% do dbt_artifacts.for_each_page(job, 'definitions', sql, dbt_artifacts.map_old_definitions) %}
+    {%- do dbt_artifacts.for_each_page(job, 'definitions', sql, dbt_artifacts.map_old_definitions) %}
 
-    {% set graphs = dbt_artifacts.scratch_table(
+    {%- set graphs = dbt_artifacts.scratch_table(
         job, 'graphs',
         "select command_invocation_id, '" ~ job['stamp'] ~ "' || "
         ~ dialect['md5'].format(dialect['join_sorted'].format('version_hash'))
         ~ ' as graph_id from ' ~ members ~ ' group by command_invocation_id'
     ) %}
-    {% set sql %}
+    {%- set sql %}
         insert into {{ relations['graph_members'] }} (graph_id, version_hash, recorded_at)
         select examples.graph_id, members.version_hash, {{ dbt_artifacts.time_literal(job['now']) }}
         from {{ members }} as members
         inner join (select graph_id, min(command_invocation_id) as id from {{ graphs }} group by graph_id) as examples
             on members.command_invocation_id = examples.id
     {% endset %}
-    {% do run_query(sql) %}
-{% endmacro %}
+    {%- do run_query(sql) %}
+{%- endmacro %}
 
 
 {% macro map_old_definitions(job, page) %}
-    {# A page may hold several versions of one node, so each goes by its hash. #}
-    {% set olds, nodes, secrets = {}, {}, [] %}
-    {% for old in page %}
-        {% set key = old['resource_type'] ~ '.' ~ old['version_hash'] %}
-        {% set whole = fromjson(old['all_results'] or 'null') %}
-        {% do olds.update({key: dict(old, is_whole=whole is mapping)}) %}
-        {% do nodes.update({key: whole if whole is mapping else dbt_artifacts.node_from_columns(job, old)}) %}
-        {% do secrets.extend(job['secrets'].get(old['command_invocation_id'], [])) %}
-    {% endfor %}
-    {% set project = dbt_artifacts.describe_graph({'nodes': nodes}, secrets, job['settings']) %}
-    {% do job['secrets'].setdefault(none, []).extend(project['masks']['values']) %}
+    {#- A page may hold several versions of one node, so each goes by its hash. #}
+    {%- set olds, nodes, secrets = {}, {}, [] %}
+    {%- for old in page %}
+        {%- set key = old['resource_type'] ~ '.' ~ old['version_hash'] %}
+        {%- set whole = fromjson(old['all_results'] or 'null') %}
+        {%- do olds.update({key: dict(old, is_whole=whole is mapping)}) %}
+        {%- do nodes.update({key: whole if whole is mapping else dbt_artifacts.node_from_columns(job, old)}) %}
+        {%- do secrets.extend(job['secrets'].get(old['command_invocation_id'], [])) %}
+    {%- endfor %}
+    {%- set project = dbt_artifacts.describe_graph({'nodes': nodes}, secrets, job['settings']) %}
+    {%- do job['secrets'].setdefault(none, []).extend(project['masks']['values']) %}
 
-    {% set rows = dbt_artifacts.node_version_rows(project, {}, job['settings']) %}
-    {% for row in rows %}
-        {% set old = olds[row['node_id']] %}
-        {% do row.update({'node_id': old['node_id'], 'version_hash': old['version_hash']}) %}
-        {% if not old['is_whole'] %}
-            {# What the columns do not tell is unknown, not empty. #}
-            {% for name in ['is_documented', 'columns', 'config_hash', 'docs_hash']
+    {%- set rows = dbt_artifacts.node_version_rows(project, {}, job['settings']) %}
+    {%- for row in rows %}
+        {%- set old = olds[row['node_id']] %}
+        {%- do row.update({'node_id': old['node_id'], 'version_hash': old['version_hash']}) %}
+        {%- if not old['is_whole'] %}
+            {#- What the columns do not tell is unknown, not empty. #}
+            {%- for name in ['is_documented', 'columns', 'config_hash', 'docs_hash']
                 + (['tags', 'meta'] if job['is_v0'] else []) %}
-                {% do row['properties'].pop(name, none) %}
-            {% endfor %}
-            {% if not job['is_v0'] %}{% do row.update({'all_results': none}) %}{% endif %}
-        {% endif %}
-    {% endfor %}
-    {% do dbt_artifacts.insert_rows(
+                {%- do row['properties'].pop(name, none) %}
+            {%- endfor %}
+            {%- if not job['is_v0'] %}{% do row.update({'all_results': none}) %}{% endif %}
+        {%- endif %}
+    {%- endfor %}
+    {%- do dbt_artifacts.insert_rows(
         job['store'], 'node_versions', rows, project['masks'], {'recorded_at': job['now']}
     ) %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {# As much of a manifest's node as an old row without `all_results` tells. #}
 {% macro node_from_columns(job, old) %}
-    {% set node = {'unique_id': old['node_id']} %}
-    {% for name, value in old.items()
+    {%- set node = {'unique_id': old['node_id']} %}
+    {%- for name, value in old.items()
         if value is not none and name not in [
             'row_index', 'version_hash', 'table_role', 'command_invocation_id', 'node_id', 'all_results'
         ] %}
-        {% do node.update({
+        {%- do node.update({
             name: dbt_artifacts.old_value(value)
                 if name in ['depends_on_nodes', 'tags', 'meta', 'owner', 'freshness'] else value
         }) %}
-    {% endfor %}
-    {% do node.update({
+    {%- endfor %}
+    {%- do node.update({
         'original_file_path': (node['path'] or '') | replace('\\\\', '\\') or none,
         'checksum': {'checksum': old['checksum']},
         'depends_on': {'nodes': node.pop('depends_on_nodes', none) or []},
         'config': {'materialized': node.pop('materialization', none), 'strategy': node.pop('strategy', none)},
     }) %}
-    {# On Snowflake it was an array of one. #}
-    {% if node['freshness'] and node['freshness'] is not mapping %}
-        {% do node.update({'freshness': node['freshness'] | first}) %}
-    {% endif %}
+    {#- On Snowflake it was an array of one. #}
+    {%- if node['freshness'] and node['freshness'] is not mapping %}
+        {%- do node.update({'freshness': node['freshness'] | first}) %}
+    {%- endif %}
 
-    {% if job['is_v0'] %}
-        {% do node.update({'original_file_path': dbt_artifacts.v0_file_path(job, old)}) %}
-        {% if old['owner'] %}{% do node.update({'owner': {'name': old['owner']}}) %}{% endif %}
-        {% set last_part = modules.re.search('"([^"]*)"$|([^."]+)$', old['relation_name'] or '') %}
-        {% if last_part %}{% do node.update({'identifier': last_part.group(1) or last_part.group(2)}) %}{% endif %}
-    {% endif %}
-    {% do return(node) %}
-{% endmacro %}
+    {%- if job['is_v0'] %}
+        {%- do node.update({'original_file_path': dbt_artifacts.v0_file_path(job, old)}) %}
+        {%- if old['owner'] %}{% do node.update({'owner': {'name': old['owner']}}) %}{% endif %}
+        {%- set last_part = modules.re.search('"([^"]*)"$|([^."]+)$', old['relation_name'] or '') %}
+        {%- if last_part %}{% do node.update({'identifier': last_part.group(1) or last_part.group(2)}) %}{% endif %}
+    {%- endif %}
+    {%- do return(node) %}
+{%- endmacro %}
 
 
 {#
@@ -137,17 +137,17 @@
     the rest.
 #}
 {% macro v0_file_path(job, old) %}
-    {% set type, path, current = old['resource_type'], old['path'], graph['nodes'].get(old['node_id'], {}) %}
-    {% if type == 'source' or not path %}{% do return(path) %}{% endif %}
-    {% if type == 'test' or current['path'] == path %}{% do return(current['original_file_path'] or none) %}{% endif %}
-    {% if 'folders' not in job %}
-        {% do job.update({'folders': {}}) %}
-        {% for node in graph['nodes'].values() if node['path'] and node['original_file_path'].endswith(node['path']) %}
-            {% do job['folders'].setdefault(
+    {%- set type, path, current = old['resource_type'], old['path'], graph['nodes'].get(old['node_id'], {}) %}
+    {%- if type == 'source' or not path %}{% do return(path) %}{% endif %}
+    {%- if type == 'test' or current['path'] == path %}{% do return(current['original_file_path'] or none) %}{% endif %}
+    {%- if 'folders' not in job %}
+        {%- do job.update({'folders': {}}) %}
+        {%- for node in graph['nodes'].values() if node['path'] and node['original_file_path'].endswith(node['path']) %}
+            {%- do job['folders'].setdefault(
                 (node['resource_type'] ~ '', node['package_name']),
                 node['original_file_path'][:-(node['path'] | length)]
             ) %}
-        {% endfor %}
-    {% endif %}
-    {% do return(job['folders'].get((type, old['package_name']), type ~ 's/') ~ path) %}
-{% endmacro %}
+        {%- endfor %}
+    {%- endif %}
+    {%- do return(job['folders'].get((type, old['package_name']), type ~ 's/') ~ path) %}
+{%- endmacro %}

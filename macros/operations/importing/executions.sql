@@ -1,8 +1,8 @@
 {% macro import_executions(job) %}
-    {% set dialect, executions = job['dialect'], job['store']['relations']['executions'] %}
-    {% set copied = 'was_full_refresh:boolean compile_started_at:timestamp query_completed_at:timestamp'
+    {%- set dialect, executions = job['dialect'], job['store']['relations']['executions'] %}
+    {%- set copied = 'was_full_refresh:boolean compile_started_at:timestamp query_completed_at:timestamp'
         ~ ' total_node_runtime:float failures:integer' %}
-    {% set old_rows = dbt_artifacts.old_rows(job['executions'], dbt_artifacts.column_kinds(
+    {%- set old_rows = dbt_artifacts.old_rows(job['executions'], dbt_artifacts.column_kinds(
         copied ~ ' node_id name:id materialization schema alias status thread_id message'
         ~ ' rows_affected:integer bytes_processed:integer adapter_response:json'
     ), dialect) %}
@@ -11,9 +11,9 @@
         An error quotes SQL, and with it any secret. The warehouse's query history must not learn them, so SQL cannot
         mask them.
     #}
-    {% if job['secrets'].values() | select | list %}
-        {% do dbt_artifacts.scratch_table(job, 'masked', 'select * from ' ~ executions ~ ' where 1 = 0') %}
-        {% set sql %}
+    {%- if job['secrets'].values() | select | list %}
+        {%- do dbt_artifacts.scratch_table(job, 'masked', 'select * from ' ~ executions ~ ' where 1 = 0') %}
+        {%- set sql %}
             select row_number() over (
                 order by command_invocation_id, node_id
             ) as row_index, command_invocation_id, node_id, message
@@ -23,21 +23,21 @@
                     select command_invocation_id from {{ job['scratch']['runs'] }} where state = 'new'
                 )
         {% endset %}
-        {% do dbt_artifacts.for_each_page(job, 'errors', sql, dbt_artifacts.mask_old_errors) %}
-    {% endif %}
+        {%- do dbt_artifacts.for_each_page(job, 'errors', sql, dbt_artifacts.mask_old_errors) %}
+    {%- endif %}
 
-    {% set response = dbt_artifacts.from_text('response', 'json') %}
-    {% set detail = [] %}
-    {% for key, value in {
+    {%- set response = dbt_artifacts.from_text('response', 'json') %}
+    {%- set detail = [] %}
+    {%- for key, value in {
         'schema': 'old_rows.schema', 'alias': 'old_rows.alias',
         'query_id': 'coalesce(' ~ dbt_artifacts.field(response, 'query_id') ~ ', '
         ~ dbt_artifacts.field(response, 'job_id') ~ ')',
     }.items() %}
-        {% do detail.append(
+        {%- do detail.append(
             "'\"" ~ key ~ "\":' || coalesce(" ~ dialect['to_json'].format(value) ~ ", 'null') || ',' || "
         ) %}
-    {% endfor %}
-    {% set values = {
+    {%- endfor %}
+    {%- set values = {
         'upload_id': 'runs.upload_id',
         'command_invocation_id': 'runs.command_invocation_id',
         'run_started_at': 'runs.run_started_at',
@@ -54,19 +54,19 @@
             "'{' || " ~ detail | join ~ "'\"adapter_response\":' || coalesce(response, 'null') || '}'", 'json'
         ),
     } %}
-    {% if job['scratch']['members'] %}{% do values.update({'version_hash': 'members.version_hash'}) %}{% endif %}
-    {% for name in dbt_artifacts.column_kinds(copied) %}{% do values.update({name: 'old_rows.' ~ name}) %}{% endfor %}
-    {# Adapters report -1 for a count that they do not have. #}
-    {% for name in ['rows_affected', 'bytes_processed', 'bytes_billed', 'slot_ms'] %}
-        {% set reported = dbt_artifacts.field(response, name, 'integer') %}
-        {% do values.update({
+    {%- if job['scratch']['members'] %}{% do values.update({'version_hash': 'members.version_hash'}) %}{% endif %}
+    {%- for name in dbt_artifacts.column_kinds(copied) %}{% do values.update({name: 'old_rows.' ~ name}) %}{% endfor %}
+    {#- Adapters report -1 for a count that they do not have. #}
+    {%- for name in ['rows_affected', 'bytes_processed', 'bytes_billed', 'slot_ms'] %}
+        {%- set reported = dbt_artifacts.field(response, name, 'integer') %}
+        {%- do values.update({
             name: 'nullif(' ~ (
                 'coalesce(' ~ reported ~ ', old_rows.' ~ name ~ ')' if loop.index <= 2 else reported
             ) ~ ', -1)'
         }) %}
-    {% endfor %}
+    {%- endfor %}
 
-    {% set sql %}
+    {%- set sql %}
         insert into {{ executions }} ({{ values | join(', ') }})
         select {{ values.values() | join(',\n') }}
         from (
@@ -93,21 +93,21 @@
         {% endif %}
         where runs.state = 'new' and old_rows.copy_number = 1
     {% endset %}
-    {% do run_query(sql) %}
-{% endmacro %}
+    {%- do run_query(sql) %}
+{%- endmacro %}
 
 
 {# `job['secrets']` has each invocation's secrets under its id, and those of the definitions under none. #}
 {% macro mask_old_errors(job, page) %}
-    {% set rows = [] %}
-    {% for id, errors in page | groupby('command_invocation_id') %}
-        {% set masks = dbt_artifacts.build_masks(job['secrets'].get(id, []) + job['secrets'].get(none, [])) %}
-        {% for error in errors if masks['values'] | select('in', error['message']) | list %}
-            {% do rows.append({
+    {%- set rows = [] %}
+    {%- for id, errors in page | groupby('command_invocation_id') %}
+        {%- set masks = dbt_artifacts.build_masks(job['secrets'].get(id, []) + job['secrets'].get(none, [])) %}
+        {%- for error in errors if masks['values'] | select('in', error['message']) | list %}
+            {%- do rows.append({
                 'command_invocation_id': id, 'node_id': error['node_id'],
                 'message': dbt_artifacts.plain_text(error['message'], masks),
             }) %}
-        {% endfor %}
-    {% endfor %}
-    {% do dbt_artifacts.insert_scratch_rows(job, 'masked', 'executions', rows) %}
-{% endmacro %}
+        {%- endfor %}
+    {%- endfor %}
+    {%- do dbt_artifacts.insert_scratch_rows(job, 'masked', 'executions', rows) %}
+{%- endmacro %}

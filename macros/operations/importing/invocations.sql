@@ -56,17 +56,17 @@
 
 {# Maps the invocations into the scratch table `prepared`. Times stay in SQL, out of reach of the connection's zone. #}
 {% macro prepare_old_invocations(job) %}
-    {% set columns = dbt_artifacts.column_kinds(
+    {%- set columns = dbt_artifacts.column_kinds(
         'dbt_version project_name dbt_command full_refresh_flag:boolean target_profile_name target_name target_schema
         target_threads:integer dbt_cloud_project_id dbt_cloud_job_id dbt_cloud_run_reason_category dbt_cloud_run_reason
         env_vars:json dbt_vars:json invocation_args:json dbt_custom_envs:json selected_models:json'
     ) %}
-    {% for table in job['invocations'] if job['is_v0'] %}
-        {% for name in table['columns'] if modules.re.match('(?a)env_\\w+$', name) %}
-            {% do columns.update({name: 'json'}) %}
-        {% endfor %}
-    {% endfor %}
-    {% set sql %}
+    {%- for table in job['invocations'] if job['is_v0'] %}
+        {%- for name in table['columns'] if modules.re.match('(?a)env_\\w+$', name) %}
+            {%- do columns.update({name: 'json'}) %}
+        {%- endfor %}
+    {%- endfor %}
+    {%- set sql %}
         select
             row_number() over (order by runs.upload_id) as row_index,
             {% if job['invocations'] %}{% for name in columns %}old_rows.{{ name }}, {% endfor %}{% endif %}
@@ -80,39 +80,39 @@
         {% endif %}
         where runs.state = 'new'
     {% endset %}
-    {% do dbt_artifacts.scratch_table(
+    {%- do dbt_artifacts.scratch_table(
         job, 'prepared', 'select * from ' ~ job['store']['relations']['invocations'] ~ ' where 1 = 0'
     ) %}
-    {% do dbt_artifacts.for_each_page(job, 'invocations', sql, dbt_artifacts.map_old_invocations) %}
-{% endmacro %}
+    {%- do dbt_artifacts.for_each_page(job, 'invocations', sql, dbt_artifacts.map_old_invocations) %}
+{%- endmacro %}
 
 
 {% macro map_old_invocations(job, page) %}
-    {% set rows = [] %}
-    {% for old in page %}
-        {% set values = {} %}
-        {% for name in ['invocation_args', 'env_vars', 'dbt_vars', 'dbt_custom_envs'] if old[name] %}
-            {% set value = dbt_artifacts.old_value(old[name]) %}
-            {% if value is mapping %}{% do values.update({name: value}) %}{% endif %}
-        {% endfor %}
-        {% set environment = {'DBT_CLOUD_RUN_ID': old['cloud_run_id']} %}
-        {% for name, value in old.items() if value %}
-            {% if name[:10] == 'dbt_cloud_' %}
-                {% do environment.update({name | upper: value}) %}
-            {% elif job['is_v0'] and name[:4] == 'env_' and value != 'null' %}
-                {% do values.setdefault('dbt_custom_envs', {}).update({
+    {%- set rows = [] %}
+    {%- for old in page %}
+        {%- set values = {} %}
+        {%- for name in ['invocation_args', 'env_vars', 'dbt_vars', 'dbt_custom_envs'] if old[name] %}
+            {%- set value = dbt_artifacts.old_value(old[name]) %}
+            {%- if value is mapping %}{% do values.update({name: value}) %}{% endif %}
+        {%- endfor %}
+        {%- set environment = {'DBT_CLOUD_RUN_ID': old['cloud_run_id']} %}
+        {%- for name, value in old.items() if value %}
+            {%- if name[:10] == 'dbt_cloud_' %}
+                {%- do environment.update({name | upper: value}) %}
+            {%- elif job['is_v0'] and name[:4] == 'env_' and value != 'null' %}
+                {%- do values.setdefault('dbt_custom_envs', {}).update({
                     name[4:] | upper: fromjson(value) if value[0] == '"' else value
                 }) %}
-            {% endif %}
-        {% endfor %}
+            {%- endif %}
+        {%- endfor %}
 
-        {% set args = values['invocation_args'] or {} %}
-        {# They were YAML text before dbt 1.5. #}
-        {% for name in ['vars', 'args'] if args[name] is string %}
-            {% set parsed = fromyaml(args[name]) %}
-            {% do args.update({name: parsed if parsed is mapping else {}}) %}
-        {% endfor %}
-        {% set run = {
+        {%- set args = values['invocation_args'] or {} %}
+        {#- They were YAML text before dbt 1.5. #}
+        {%- for name in ['vars', 'args'] if args[name] is string %}
+            {%- set parsed = fromyaml(args[name]) %}
+            {%- do args.update({name: parsed if parsed is mapping else {}}) %}
+        {%- endfor %}
+        {%- set run = {
             'invocation_id': old['command_invocation_id'],
             'dbt_version': old['dbt_version'],
             'adapter_type': target.type,
@@ -129,44 +129,44 @@
             'recorded_by': 'migrate_from_v0_to_v1' if job['is_v0'] else 'import_from_v2',
         } %}
 
-        {% set row = dbt_artifacts.invocation_row(
+        {%- set row = dbt_artifacts.invocation_row(
             run, dbt_artifacts.job_context(run), [], [], {'dbt_vars': run['dbt_vars'] or []}
         ) %}
-        {% do row.update({
+        {%- do row.update({
             'command_invocation_id': run['invocation_id'],
             'dbt_command': old['dbt_command'] or none,
             'outcome': 'error' if old['failed_count'] else 'warn' if old['warned_count']
                 else 'success' if old['result_count'] or old['dbt_command'] else none,
         }) %}
-        {% do row['detail'].update({
+        {%- do row['detail'].update({
             'full_refresh_flag': true if old['full_refresh_flag'] or old['has_full_refresh'] else false,
             'invocation_args': row['detail']['invocation_args'] if args else none,
             'result_count': old['result_count'] | int,
             'failed_count': old['failed_count'] | int,
             'critical_path_seconds': none,
         }) %}
-        {% set secrets = dbt_artifacts.run_secrets(run, job['settings']) %}
-        {% if secrets %}{% do job['secrets'].update({run['invocation_id']: secrets}) %}{% endif %}
-        {% do rows.append(
+        {%- set secrets = dbt_artifacts.run_secrets(run, job['settings']) %}
+        {%- if secrets %}{% do job['secrets'].update({run['invocation_id']: secrets}) %}{% endif %}
+        {%- do rows.append(
             dbt_artifacts.plain_rows(
                 [row], job['store']['tables']['invocations']['columns'], dbt_artifacts.build_masks(secrets)
             )[0] if secrets else row
         ) %}
-    {% endfor %}
-    {% do dbt_artifacts.insert_scratch_rows(job, 'prepared', 'invocations', rows) %}
-{% endmacro %}
+    {%- endfor %}
+    {%- do dbt_artifacts.insert_scratch_rows(job, 'prepared', 'invocations', rows) %}
+{%- endmacro %}
 
 
 {# `graph_hash` stays null, so that the hook never takes an imported graph for its own. #}
 {% macro import_invocations(job) %}
-    {% set values = {
+    {%- set values = {
         'upload_id': 'runs.upload_id', 'run_started_at': 'runs.run_started_at',
         'run_completed_at': 'runs.run_completed_at',
         'recorded_at': dbt_artifacts.time_literal(job['now']),
         'graph_id': 'graphs.graph_id' if job['scratch']['graphs'] else none,
     } %}
-    {% set columns = job['store']['tables']['invocations']['columns'] %}
-    {% set sql %}
+    {%- set columns = job['store']['tables']['invocations']['columns'] %}
+    {%- set sql %}
         insert into {{ job['store']['relations']['invocations'] }} ({{ columns | join(', ') }})
         select {% for name in columns %}{{ values[name] or 'prepared.' ~ name }}{{ ', ' if not loop.last }}{% endfor %}
         from {{ job['scratch']['prepared'] }} as prepared
@@ -175,5 +175,5 @@
             left join {{ job['scratch']['graphs'] }} as graphs on runs.described_by = graphs.command_invocation_id
         {% endif %}
     {% endset %}
-    {% do run_query(sql) %}
-{% endmacro %}
+    {%- do run_query(sql) %}
+{%- endmacro %}

@@ -1,12 +1,12 @@
 {# For `dbt-artifacts migrate`: each of version 0's raw tables that exists, as a query with JSON as text. #}
 {% macro v0_raw_tables(database, schema) %}
-    {% set dialect = dbt_artifacts.dialect() %}
-    {% set places = [
+    {%- set dialect = dbt_artifacts.dialect() %}
+    {%- set places = [
         [database or target.database, schema or target.schema],
         [var('dbt_artifacts_database', database or target.database), var('dbt_artifacts_schema', 'dbt_artifacts')],
     ] %}
-    {% set found = {} %}
-    {% for key, name, columns in [
+    {%- set found = {} %}
+    {%- for key, name, columns in [
         ['files', var('dbt_artifacts_table', 'artifacts'), 'data:json generated_at:timestamp artifact_type'],
         [
             'runs',
@@ -24,15 +24,15 @@
             'artifact_run_id node_id node_json:json'
         ],
     ] %}
-        {% set kinds = dbt_artifacts.column_kinds(columns) %}
-        {% for place in places if key not in found %}
-            {% set table = dbt_artifacts.find_old_table(place[0], place[1], name) %}
-            {% if not kinds | reject('in', table['columns']) | list %}
-                {% do found.update({
+        {%- set kinds = dbt_artifacts.column_kinds(columns) %}
+        {%- for place in places if key not in found %}
+            {%- set table = dbt_artifacts.find_old_table(place[0], place[1], name) %}
+            {%- if not kinds | reject('in', table['columns']) | list %}
+                {%- do found.update({
                     key: {'relation': table['relation'] ~ '', 'rows': dbt_artifacts.old_rows([table], kinds, dialect)}
                 }) %}
-            {% endif %}
-        {% endfor %}
-    {% endfor %}
-    {% do return(found) %}
-{% endmacro %}
+            {%- endif %}
+        {%- endfor %}
+    {%- endfor %}
+    {%- do return(found) %}
+{%- endmacro %}

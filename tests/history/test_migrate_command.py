@@ -23,8 +23,9 @@ FILES = {
 
 
 def migrate(project, *arguments, status=0):
+    profiles = [] if "--duckdb" in arguments else ["--profiles-dir", "."]
     done = subprocess.run(
-        [sys.executable, "-m", "dbt_artifacts", "migrate", "--profiles-dir", ".", *arguments],
+        [sys.executable, "-m", "dbt_artifacts", "migrate", *profiles, *arguments],
         cwd=project.folder,
         env=isolated.environment(project.engine.env),
         capture_output=True,
@@ -154,3 +155,11 @@ def test_a_damaged_run_is_named_and_the_others_reach_the_schema_given(migrated):
     assert "Traceback" not in output
     stored = project.query(f"select command_invocation_id as id from {new}.dbt_artifacts_log__invocations")
     assert stored == [{"id": "good"}]
+
+
+@pytest.mark.engines("duckdb")
+def test_a_duckdb_file_is_migrated_with_no_project(migrated):
+    project, new = migrated.project, new_schema()
+    migrate(project, "--duckdb", project.targets["dev"]["path"], "--old-schema", migrated.old, "--new-schema", new)
+    stored = project.query(f"select command_invocation_id as id from {new}.dbt_artifacts_log__invocations")
+    assert sorted(row["id"] for row in stored) == ["first", "local", "second"]

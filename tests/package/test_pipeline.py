@@ -1,22 +1,55 @@
 """The TPC-H pipeline, installed with `dbt deps`, as a user would run it."""
 
-from tests.engines import tpch
+from types import SimpleNamespace
+
+import pytest
+
+from tests.engines import NAMES
+from tests.package import tpch
 from tests.package.agreement import assert_marts_agree
-from tests.support.project import Project, new_schema
+from tests.support.project import DBT_VERSION, parse_time
 
 
-def test_the_marts_agree_with_each_run_of_the_pipeline(engine, tmp_path):
-    schema = new_schema()
-    folder = tpch.prepare(engine, schema, tmp_path)
-    settings = (folder / "dbt_project.yml").read_text(encoding="utf-8")
-    project = Project(engine, tmp_path, name="tpch", schema=schema)
-    project.write({"dbt_project.yml": settings})
+@pytest.fixture(scope="module")
+def pipeline(engine, tmp_path_factory):
+    """Built twice, with one status renamed in between."""
+    project = tpch.make_pipeline(engine, tmp_path_factory.mktemp("pipeline"))
     project.dbt("deps")
+    marts = ["+fct_dbt__executions", "+fct_dbt__source_freshness_executions"]
+    first = project.dbt("build", "-s", "package:tpch", *marts)
+    statuses = (project.folder / "seeds" / "order_statuses.csv").read_text(encoding="utf-8")
+    project.write({"seeds/order_statuses.csv": statuses.replace("Open", "Pending")})
+    second = project.dbt("build", "-s", "order_statuses", "fct_daily_sales", "resource_type:snapshot")
+    return SimpleNamespace(project=project, first=first, second=second)
 
-    first = project.dbt("build", "-s", "package:tpch", "+fct_dbt__executions")
-    second = project.dbt("build", "-s", "fct_daily_sales", "resource_type:snapshot")
-    assert {node_id.split(".")[0] for node_id in first.results} >= {"model", "seed", "test", "unit_test"}
-    assert_marts_agree(project, first)
-    assert_marts_agree(project, second)
-    assert first.deprecations == []
-    assert project.query("select sum(order_count) as orders from @fct_daily_sales") == [{"orders": tpch.SAMPLE_ORDERS}]
+
+def test_the_marts_agree_with_each_run(pipeline):
+    assert {node_id.split(".")[0] for node_id in pipeline.first.results} >= {"model", "seed", "test", "unit_test"}
+    assert_marts_agree(pipeline.project, pipeline.first)
+    assert_marts_agree(pipeline.project, pipeline.second)
+    assert pipeline.first.deprecations == []
+
+
+def test_a_second_build_counts_each_order_once(pipeline):
+    totals = pipeline.project.query("select sum(order_count) as orders from @fct_daily_sales")
+    assert totals == [{"orders": tpch.SAMPLE_ORDERS}]
+
+
+# Plain Spark has no snapshots.
+@pytest.mark.engines(*(name for name in NAMES if name != "spark"))
+def test_the_snapshot_closes_the_changed_rows_alone(pipeline):
+    rows = pipeline.project.rows("order_status_history")
+    closed = {row["order_key"] for row in rows if row["dbt_valid_to"]}
+    assert len(rows) - len(closed) == tpch.SAMPLE_ORDERS
+    assert closed == {row["order_key"] for row in rows if row["status_name"] == "Pending"}
+    assert 0 < len(closed) < tpch.SAMPLE_ORDERS
+
+
+def test_the_source_is_fresh_and_recorded_so(pipeline):
+    if DBT_VERSION < (1, 10):
+        pipeline.project.configure({"flags": {"source_freshness_run_project_hooks": True}})
+    run = pipeline.project.dbt("source", "freshness")
+    (reported,) = run.results.values()
+    (stored,) = pipeline.project.rows("fct_dbt__source_freshness_executions", run)
+    assert stored["status"] == reported["status"] == "pass"
+    assert stored["max_loaded_at"] == parse_time(reported["max_loaded_at"])

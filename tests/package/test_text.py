@@ -13,7 +13,7 @@ from tests.support.project import DBT_VERSION, from_json
 LOOKS_LIKE_SQL = [
     "$$", "costs US$", "bob's", "''", "\\", "\\'", "ends in \\", 'say "hi"', "${env:HOME}", "$${HOME}",
     "\\u0024{", "%s", "%(name)s", "?", ":name", "-- no", "/* open", "; drop table x;", "😀",
-    "a\nb\r\n\tc", "None", "null", "{0}", "`", "\u2028",
+    "a\nb\r\n\tc", "None", "null", "{0}", "`", "\u2028", "한글", "NaN", "\\ud800", "\\u0000", "-12345678901234567890",
 ]  # fmt: skip
 ODD_YAML = """
 models:
@@ -30,6 +30,16 @@ ODD_MODEL = """
 {% for _ in range(60) %}{% set deep.value = [deep.value, modules.datetime.date(2024, 1, 2)] %}{% endfor %}
 {{ config(meta={'made': modules.datetime.date(2024, 1, 2), 'deep': deep.value}) }}
 select '$$' as id"""
+# dbt can report no such text itself, so this records a made-up result.
+HALF_A_PAIR = """{% macro record_half_a_pair() %}
+    {% set settings = dbt_artifacts.capture_settings() %}
+    {% set text = 'a' ~ fromjson('"\\\\ud800"') ~ '😀' %}
+    {% set node = {'unique_id': 'model.shop.half', 'config': {'meta': {'note': text}}, 'raw_code': text} %}
+    {% set result = {'unique_id': 'model.shop.half', 'status': 'error', 'message': text, 'compiled_code': text} %}
+    {% set run = dict(dbt_artifacts.capture_run([], settings), results=[result]) %}
+    {% set project = dbt_artifacts.describe_graph({'nodes': {node['unique_id']: node}}, [], settings) %}
+    {% do dbt_artifacts.record_run(dbt_artifacts.open_log(), run, project, settings) %}
+{% endmacro %}"""
 ERROR = "line one \\\\n C:\\\\temp\\n  it\\'s $$ ${env:HOME} %s 😀"
 
 
@@ -59,6 +69,7 @@ def odd(make_project):
     project = make_project(
         {
             "models/plain.sql": "{{ config(tags=[\"bob's\", '$$']) }} select 1 as id",
+            "macros/half.sql": HALF_A_PAIR,
             "models/odd.sql": ODD_MODEL,
             "models/raises.sql": f"{{{{ exceptions.raise_compiler_error('{ERROR}') if execute }}}} select 1 as id",
             "models/odd.yml": ODD_YAML.replace(
@@ -114,3 +125,15 @@ def test_values_that_json_has_no_form_for_become_text(odd):
     }
     (test,) = odd.project.rows("src_dbt__tests", odd.run)
     assert from_json(test["all_results"])["test_metadata"]["kwargs"]["values"] == ["2024-01-01"]
+
+
+def test_half_a_surrogate_pair_is_replaced(odd):
+    odd.project.dbt("run-operation", "record_half_a_pair")
+    (execution,), (model,) = odd.project.execute(
+        *(
+            f"select * from @{name} where node_id = 'model.shop.half'"
+            for name in ["fct_dbt__executions", "src_dbt__models"]
+        )
+    )
+    stored = [execution["message"], from_json(model["meta"])["note"], from_json(model["all_results"])["raw_code"]]
+    assert stored == ["a\ufffd😀"] * 3

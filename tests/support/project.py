@@ -16,6 +16,7 @@ from tests.support import isolated
 
 DBT_VERSION = (2, 0) if isolated.DBT_2 else tuple(int(part) for part in version("dbt-core").split(".")[:2])
 HOOK = "{{ dbt_artifacts.upload_results(results) }}"
+HOOK_FAILED = "the hook met an error"
 
 
 @dataclass
@@ -113,8 +114,8 @@ class Project:
         self.targets[name] = {**self.engine.target(schema, self.data_folder), **overrides}
         self.write({"profiles.yml": {self.settings["profile"]: {"target": "dev", "outputs": self.targets}}})
 
-    def dbt(self, *arguments, env=None, status=0, workspace="", new_interpreter=False):
-        """Runs dbt and checks its exit status.
+    def dbt(self, *arguments, env=None, status=0, workspace="", new_interpreter=False, hook_fails=False):
+        """Runs dbt, and checks its exit status and whether our hook gave up.
 
         Runs that overlap each need a `workspace` for their files. PYTHON* variables need a `new_interpreter`.
         """
@@ -129,6 +130,7 @@ class Project:
         else:
             actual, output = isolated.call(isolated.run_dbt, environment, self.folder, list(arguments))
         assert status is None or actual == status, output
+        assert (HOOK_FAILED in output) == hook_fails, output
 
         written = [file for file in artifacts if file.exists() and file.stat().st_mtime_ns != before.get(file)]
         artifact = json.loads(written[-1].read_bytes()) if written else {}

@@ -1,12 +1,13 @@
 """The hook's cost beside brooklyn-data/dbt_artifacts. docs/benchmark.md has the method and the figures."""
 
 import argparse
+import math
 import shutil
 import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.hook_meter import Cost, measure_command, measure_hook
+from benchmarks.hook_meter import Cost, measure
 from benchmarks.reading import compare_reading
 from benchmarks.synthetic import model_name, write_project
 from tests.engines import NAMES, Engine, start
@@ -44,12 +45,22 @@ def show(label: str, cost: Cost, note: str = "") -> None:
     )
 
 
-def median_cost(costs: list[Cost]) -> Cost:
-    return sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
+def show_samples(label: str, costs: list[Cost], peer_costs: list[Cost]) -> None:
+    seconds = [cost.seconds for cost in costs]
+    collected = sum(cost.full_collections > 0 for cost in costs)
+    show(label, sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2])
+    print(
+        f"  median {statistics.median(seconds):.2f} s, mean {statistics.mean(seconds):.2f}, {min(seconds):.2f} to "
+        f"{max(seconds):.2f}; a full collection in {collected} of {len(costs)}; "
+        f"largest statement {costs[0].largest_statement:,} bytes"
+    )
+    if peer_seconds := [cost.seconds for cost in peer_costs]:
+        by_median, by_mean = (of(peer_seconds) / of(seconds) for of in (statistics.median, statistics.mean))
+        print(f"  {by_median:.1f} times faster than the peer by medians, {by_mean:.1f} by means")
 
 
-def ratio(ours: Cost, peer: Cost) -> str:
-    return f"{peer.seconds / ours.seconds:.0f} times faster ({peer.cpu_seconds / ours.cpu_seconds:.0f} in CPU)"
+def empty_log(project: Project) -> None:
+    project.execute(*(f"truncate table @dbt_artifacts_log__{table}" for table in project.log_counts()))
 
 
 def rows_added(project: Project, before: dict[str, int]) -> str:
@@ -57,53 +68,64 @@ def rows_added(project: Project, before: dict[str, int]) -> str:
 
 
 def compare_hooks(ours: Project, peer: Project | None, models: int, repeats: int) -> None:
-    first = measure_hook(ours, *ONE_MODEL)
-    peer_first = measure_hook(peer, *ONE_MODEL) if peer else None
-    show(
-        "first upload", first, ratio(first, peer_first) if peer_first else f"largest {first.largest_statement:,} bytes"
-    )
-    if peer_first:
-        show("  peer", peer_first)
-
-    our_costs, peer_costs = [], []
-    for _ in range(repeats):
+    first, unchanged, peers = [], [], []
+    for number in range(repeats):
+        phase = number / repeats
+        if number:
+            empty_log(ours)
+        first.append(measure(ours, *ONE_MODEL, phase=phase))
         before = ours.log_counts()
-        our_costs.append(measure_hook(ours, *ONE_MODEL))
+        unchanged.append(measure(ours, *ONE_MODEL, phase=phase))
+        # The peer does the same work at its first run as at any other.
         if peer:
-            peer_costs.append(measure_hook(peer, *ONE_MODEL))
-    unchanged = median_cost(our_costs)
-    show("unchanged", unchanged, rows_added(ours, before))
-    if peer_costs:
-        show("  peer", median_cost(peer_costs), "ours is " + ratio(unchanged, median_cost(peer_costs)))
+            peers.append(measure(peer, *ONE_MODEL, phase=phase))
+    if peers:
+        show_samples("the peer", peers, [])
+    show_samples("first upload", first, peers)
+    show_samples("unchanged", unchanged, peers)
+    print("  " + rows_added(ours, before))
 
     if ours.engine.name == "postgres":
         elsewhere = make_project(ours.engine, ours.data_folder / "elsewhere", REPOSITORY, models, ours.schema)
         before = ours.log_counts()
-        show("full parse in another folder", measure_hook(elsewhere, *ONE_MODEL), rows_added(ours, before))
+        show("full parse in another folder", measure(elsewhere, *ONE_MODEL), rows_added(ours, before))
 
     changed = next((ours.folder / "models").rglob(f"{model_name(0)}.sql"))
     changed.write_text(changed.read_text(encoding="utf-8") + "-- changed\n", encoding="utf-8")
     before = ours.log_counts()
-    show("one model changed", measure_hook(ours, *ONE_MODEL), rows_added(ours, before))
+    show("one model changed", measure(ours, *ONE_MODEL), rows_added(ours, before))
 
 
-def compare_parsing(projects: dict[str, Project], repeats: int) -> None:
-    seconds: dict[str, list[float]] = {label: [] for label in projects}
-    for _ in range(repeats):
-        for label, project in projects.items():
-            seconds[label].append(measure_command(project, "parse", "--no-partial-parse").cpu_seconds)
-    for label, samples in seconds.items():
-        print(f"full parse, {label:<22}{statistics.median(samples):8.2f} s CPU (least {min(samples):.2f})")
+def compare_parsing(engine: Engine, folder: Path, peer: Path, models: int, repeats: int) -> None:
+    """Each round's three parses follow each other, so that the machine's drift cancels in their differences."""
+    packages = {"bare": REPOSITORY, "ours": REPOSITORY, "peer": peer}
+    projects = {label: make_project(engine, folder / label, package, models) for label, package in packages.items()}
+    projects["bare"].configure({"on-run-end": []})
+    (projects["bare"].folder / "packages.yml").unlink()
+    shutil.rmtree(projects["bare"].folder / "dbt_packages")
+
+    rounds = [
+        {
+            label: measure(project, "parse", "--no-partial-parse", phase=number / repeats).cpu_seconds
+            for label, project in projects.items()
+        }
+        for number in range(repeats)
+    ]
+    print(f"full parse of {models:,} models, no package: {statistics.mean(row['bare'] for row in rounds):.2f} s CPU")
+    for label, base in [("ours", "bare"), ("peer", "bare"), ("ours", "peer")]:
+        gaps = [row[label] - row[base] for row in rounds]
+        error = statistics.stdev(gaps) / repeats**0.5 if repeats > 1 else math.nan
+        print(f"  {label} less {base}: {statistics.mean(gaps):+.3f} s, standard error {error:.3f}")
 
 
 def compare_sizes(engine: Engine, folder: Path, models: int) -> None:
     for size in (models, models * 10):
         project = make_project(engine, folder / str(size), REPOSITORY, size)
         for label in ("first upload", "unchanged"):
-            cost = measure_hook(project, *ONE_MODEL)
+            cost = measure(project, *ONE_MODEL)
             if label == "first upload":
                 project.execute("drop table @dbt_artifacts_log__invocations")
-            peak = measure_hook(project, *ONE_MODEL, trace_memory=True).peak_bytes
+            peak = measure(project, *ONE_MODEL, trace_memory=True).peak_bytes
             show(f"{size:,} models, {label}", cost, f"peak {peak / 1e6:.0f} MB")
 
 
@@ -112,7 +134,7 @@ def main() -> None:
     parser.add_argument("--peer", type=Path, help="a checkout of the peer; without it only our own cost is measured")
     parser.add_argument("--engine", choices=NAMES, default="postgres")
     parser.add_argument("--models", type=int, default=1000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=9)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     if {"parse", "reading"} & set(options.parts) and not (options.peer and options.engine == "postgres"):
@@ -128,11 +150,8 @@ def main() -> None:
         if "hook" in options.parts:
             compare_hooks(ours, peer, options.models, options.repeats)
         if "parse" in options.parts:
-            bare = make_project(engine, folder / "bare", REPOSITORY, options.models)
-            bare.configure({"on-run-end": []})
-            (bare.folder / "packages.yml").unlink()
-            shutil.rmtree(bare.folder / "dbt_packages")
-            compare_parsing({"no package": bare, "ours": ours, "peer": peer}, options.repeats)
+            for models, repeats in [(1, options.repeats * 3), (options.models, options.repeats)]:
+                compare_parsing(engine, folder / f"parse_{models}", options.peer.resolve(), models, repeats)
         if "reading" in options.parts:
             for project in (ours, peer):
                 project.dbt(*ONE_MODEL)

@@ -1,83 +1,48 @@
-"""Measures the on-run-end hook from inside a dbt process."""
+"""Measures a dbt command in a new process, as a user would start it."""
 
-import time
-import tracemalloc
+import json
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from tests.support import isolated
-from tests.support.project import Project
+from tests.support.project import HOOK_FAILED, Project
+
+# Enough objects to move Python's full collections through one whole period.
+MOST_BALLAST = 120_000
 
 
 @dataclass
 class Cost:
-    seconds: float = 0
-    cpu_seconds: float = 0
-    statements: int = 0
-    sql_bytes: int = 0
-    largest_statement: int = 0
+    seconds: float
+    cpu_seconds: float
+    statements: int
+    sql_bytes: int
+    largest_statement: int
+    full_collections: int
     peak_bytes: int = 0
 
 
-def measure_hook(project: Project, *arguments: str, trace_memory: bool = False) -> Cost:
-    """The cost of the hook alone. Tracing memory slows it, so a run that does gives no useful time."""
-    return _call(_run_metered, project, list(arguments), trace_memory)
+def measure(project: Project, *arguments: str, trace_memory: bool = False, phase: float = 0) -> Cost:
+    """The cost of the on-run-end hook alone or, for a command that runs none, of all but dbt's imports.
 
+    Tracing memory slows the hook, so a run that does gives no useful time.
 
-def measure_command(project: Project, *arguments: str) -> Cost:
-    return _call(_run_timed, project, list(arguments))
-
-
-def _call(function: Any, project: Project, *arguments: Any) -> Cost:
-    environment = isolated.environment(project.engine.env, {"DBT_PROFILES_DIR": str(project.folder)})
-    cost: Cost = isolated.call(function, environment, project.folder, *arguments)
-    return cost
-
-
-def _run_timed(folder: Path, arguments: list[str]) -> Cost:
-    started, cpu_started = time.perf_counter(), time.process_time()
-    status, output = isolated.run_dbt(folder, arguments)
-    if status:
-        lines = [line[:500] for line in output.splitlines() if not line.lstrip().startswith("at ")]
+    Python collects dbt's whole heap at points that are the same in every run of a project, so one would fall in the
+    hook always or never. A `phase` from 0 to 1 moves those points.
+    """
+    output = project.folder / "cost.json"
+    options = {"output": str(output), "trace_memory": trace_memory, "ballast": int(phase * MOST_BALLAST)}
+    done = subprocess.run(
+        [sys.executable, "-P", Path(__file__).with_name("metered_dbt.py"), json.dumps(options), *arguments],
+        cwd=project.folder,
+        env=isolated.environment(project.engine.env, {"DBT_PROFILES_DIR": str(project.folder)}),
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    if done.returncode or HOOK_FAILED in done.stdout:
+        lines = [line[:500] for line in (done.stdout + done.stderr).splitlines() if not line.lstrip().startswith("at ")]
         raise RuntimeError("\n".join(lines[-40:]))
-    return Cost(time.perf_counter() - started, time.process_time() - cpu_started)
-
-
-def _run_metered(folder: Path, arguments: list[str], trace_memory: bool) -> Cost:
-    from dbt.task.run import RunTask
-
-    cost = Cost()
-    run_hooks = RunTask.safe_run_hooks
-
-    def metered(task: Any, adapter: Any, hook_type: Any, context: Any) -> Any:
-        if hook_type.value != "on-run-end":
-            return run_hooks(task, adapter, hook_type, context)
-        _count_statements(adapter.connections, cost)
-        if trace_memory:
-            tracemalloc.start()
-        started, cpu_started = time.perf_counter(), time.process_time()
-        status = run_hooks(task, adapter, hook_type, context)
-        cost.seconds, cost.cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
-        cost.peak_bytes = tracemalloc.get_traced_memory()[1]
-        return status
-
-    RunTask.safe_run_hooks = metered
-    _run_timed(folder, arguments)
-    return cost
-
-
-def _count_statements(connections: Any, cost: Cost) -> None:
-    method = "raw_execute" if hasattr(connections, "raw_execute") else "add_query"
-    send = getattr(connections, method)
-
-    def counted(sql: str, *args: Any, **options: Any) -> Any:
-        # dbt opens and closes a transaction before any hook.
-        if sql not in ("BEGIN", "COMMIT"):
-            size = len(sql.encode())
-            cost.statements += 1
-            cost.sql_bytes += size
-            cost.largest_statement = max(cost.largest_statement, size)
-        return send(sql, *args, **options)
-
-    setattr(connections, method, counted)
+    return Cost(**json.loads(output.read_bytes()))

@@ -118,3 +118,10 @@ def test_an_unchanged_project_adds_no_definition(shop):
 def test_a_sampled_run_is_flagged(shop):
     run = shop.project.dbt("run", "-s", "a", "--sample", "3 days", env=shop.env)
     assert shop.project.rows("fct_dbt__invocations", run)[0]["is_sampled"]
+
+
+def test_an_error_from_the_warehouse_fails_the_command(make_project, driver):
+    project = make_project({"models/a.sql": "select 1 as id"})
+    project.execute(f"create schema {project.schema}", "create table @dbt_artifacts_log__executions as select 1 as x")
+    run = project.dbt("run", "-s", "a", env=driver, status=1)
+    assert 'does not have a column with name "node_id"' in run.output

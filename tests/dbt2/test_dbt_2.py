@@ -121,7 +121,6 @@ def test_a_sampled_run_is_flagged(shop):
 
 
 def test_an_error_from_the_warehouse_fails_the_command(make_project, driver):
-    project = make_project({"models/a.sql": "select 1 as id"})
-    project.execute(f"create schema {project.schema}", "create table @dbt_artifacts_log__executions as select 1 as x")
-    run = project.dbt("run", "-s", "a", env=driver, status=1)
+    project = make_project({"models/dbt_artifacts_log__executions.sql": "{{ config(materialized='table') }} select 1"})
+    run = project.dbt("run", "-s", "package:shop", env=driver, status=1)
     assert 'does not have a column with name "node_id"' in run.output

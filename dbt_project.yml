@@ -5,7 +5,3 @@ require-dbt-version: [">=1.8.0", "<3.0.0"]
 
 # Any SQL file under a test path would run in every user's `dbt build`.
 test-paths: []
-
-models:
-  dbt_artifacts:
-    +materialized: view

@@ -99,8 +99,8 @@ models:
         name: detail
         description: The log row's JSON. Internal to the log.
 
-  - name: stg_dbt__executions
-    description: One row per invocation and result, with its id and thread number.
+  - name: fct_dbt__executions
+    description: One row per invocation and result, of any resource type and status.
     columns:
       - &execution_id
         name: execution_id
@@ -114,42 +114,6 @@ models:
       - &thread_id
         name: thread_id
         description: The number of the thread that ran the node; null for the main thread.
-      - *status
-      - *compile_started_at
-      - *query_completed_at
-      - *total_node_runtime
-      - *rows_affected
-      - *failures
-      - *materialization
-      - *schema
-      - *alias
-      - *message
-      - *adapter_response
-      - *bytes_processed
-      - *bytes_billed
-      - *slot_ms
-      - *query_id
-      - *compiled_sql_hash
-      - *compiled_sql
-      - *project_name
-      - *target_name
-      - *job_run_id
-      - *is_empty
-      - *is_sampled
-      - *version_hash
-      - *detail
-
-  - name: fct_dbt__executions
-    description: One row per invocation and result, of any resource type and status.
-    columns:
-      - *execution_id
-      - *command_invocation_id
-      - *node_id
-      - *run_started_at
-      - *resource_type
-      - *name
-      - *was_full_refresh
-      - *thread_id
       - *status
       - *compile_started_at
       - *query_completed_at

@@ -1,14 +1,14 @@
 {% if dbt_artifacts.can_build() %}
 
 select
-    execution_id,
+    {{ dbt_artifacts.execution_id() }} as execution_id,
     command_invocation_id,
     node_id,
     run_started_at,
     resource_type,
     name,
     was_full_refresh,
-    thread_id,
+    {{ dbt_artifacts.expression('first_number', 'thread_id') }} as thread_id,
     status,
     compile_started_at,
     query_completed_at,
@@ -31,7 +31,7 @@ select
     job_run_id,
     is_empty,
     is_sampled
-from {{ dbt_artifacts.our('stg_dbt__executions') }}
+from {{ dbt_artifacts.our('src_dbt__executions') }}
 
 {% else %}
 {{ dbt_artifacts.empty_model() }}

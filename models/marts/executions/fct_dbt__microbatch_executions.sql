@@ -2,7 +2,6 @@
 
 with batches as (
     select
-        executions.execution_id,
         executions.command_invocation_id,
         executions.node_id,
         executions.run_started_at,
@@ -10,13 +9,13 @@ with batches as (
         executions.project_name,
         executions.target_name,
         {{ dbt_artifacts.expression('element_json', 'listed') }} as batch
-    from {{ dbt_artifacts.our('stg_dbt__executions') }} as executions
+    from {{ dbt_artifacts.our('src_dbt__executions') }} as executions
     {{ dbt_artifacts.expression('join_elements', 'executions.detail', 'batches', 'listed') }}
     where executions.resource_type = 'model'
 )
 
 select
-    execution_id as model_execution_id,
+    {{ dbt_artifacts.execution_id() }} as model_execution_id,
     command_invocation_id,
     node_id,
     run_started_at,

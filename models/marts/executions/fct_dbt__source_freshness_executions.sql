@@ -1,13 +1,13 @@
 {% if dbt_artifacts.can_build() %}
 
 select
-    execution_id as source_execution_id,
+    {{ dbt_artifacts.execution_id() }} as source_execution_id,
     command_invocation_id,
     node_id,
     run_started_at,
     {{ dbt_artifacts.field('detail', 'source_name') }} as source_name,
     name,
-    thread_id,
+    {{ dbt_artifacts.expression('first_number', 'thread_id') }} as thread_id,
     status,
     compile_started_at,
     query_completed_at,
@@ -19,7 +19,7 @@ select
     message,
     project_name,
     target_name
-from {{ dbt_artifacts.our('stg_dbt__executions') }}
+from {{ dbt_artifacts.our('src_dbt__executions') }}
 where resource_type = 'source'
 
 {% else %}

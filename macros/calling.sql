@@ -20,4 +20,4 @@
 #}
 {% macro call_deeper(levels, function, argument) %}
     {%- do dbt_artifacts.call_deeper(levels - 1, function, argument) if levels > 1 else function(argument) %}
-{% endmacro %}
+{%- endmacro %}

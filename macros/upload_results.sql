@@ -5,7 +5,7 @@
         {%- do dbt_artifacts.call_deeper(6, dbt_artifacts.record_safely, results) %}
     {%- endif %}
     {%- do return('') %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {% macro record_safely(results) %}
@@ -14,7 +14,7 @@
     {%- elif not dbt_artifacts.attempt(dbt_artifacts.record_results, results) %}
         {%- do dbt_artifacts.recover_from_error() %}
     {%- endif %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {% macro record_results(results) %}
@@ -28,7 +28,7 @@
         {%- do dbt_artifacts.record_run(dbt_artifacts.open_log(), run, project, settings) %}
     {%- endif %}
     {%- do return(true) %}
-{% endmacro %}
+{%- endmacro %}
 
 
 {% macro recover_from_error() %}

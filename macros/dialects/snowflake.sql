@@ -1,5 +1,7 @@
 {# JSON is stored as text and parsed in the views, so that no value can make an insert fail. #}
 {% macro snowflake__dialect() %}
+    {#- 'd' allows a repeated key, which a user's keys 1 and '1' become. #}
+    {%- set parsed = "parse_json({0}, 'd')" %}
     {%- do return({
         'adapter': 'snowflake',
         'types': {
@@ -15,13 +17,13 @@
         'rows_from': 'table(flatten(input => parse_json({rows}))) as source',
         'row_cell': 'source.value[{index}]::varchar',
         'timestamp_from_text': 'cast({0} as timestamp_ntz)',
-        'json_text': 'parse_json({0}):"{1}"::varchar',
-        'json_object': 'parse_json({0}):"{1}"::object',
-        'json_array': 'parse_json({0}):"{1}"::array',
-        'json_freshness': 'parse_json(\'[\' || parse_json({0}):"{1}"::varchar || \']\')::array',
-        'json_fragment': 'to_json(parse_json({0}):"{1}")',
-        'json_document': 'parse_json({0})::object',
-        'join_elements': ', lateral flatten(input => parse_json({0}):"{1}") as {2}',
+        'json_text': parsed ~ ':"{1}"::varchar',
+        'json_object': parsed ~ ':"{1}"::object',
+        'json_array': parsed ~ ':"{1}"::array',
+        'json_freshness': "parse_json('[' || " ~ parsed ~ ':"{1}"::varchar' ~ " || ']')::array",
+        'json_fragment': 'to_json(' ~ parsed ~ ':"{1}")',
+        'json_document': parsed ~ '::object',
+        'join_elements': ', lateral flatten(input => ' ~ parsed ~ ':"{1}") as {2}',
         'element_json': 'to_json({0}.value)',
         'element_text': '{0}.value::varchar',
         'md5': 'md5({0})',

@@ -19,7 +19,7 @@ ODD_YAML = """
 models:
   - name: odd
     config:
-      meta: {nan: .nan, big: 12345678901234567890, nested: {1: one}, day: 2024-01-01, nul: "a\\0b"}
+      meta: {nan: .nan, big: 12345678901234567890, nested: {1: one, '1': one}, day: 2024-01-01, nul: "a\\0b"}
     columns:
       - name: id
         data_tests:

@@ -33,8 +33,8 @@
 
 {% macro recover_from_error() %}
     {%- do dbt_artifacts.say_not_recorded(
-        "the hook met an error. The warehouse's errors are in dbt.log, and the var dbt_artifacts_fail_on_error "
-        ~ 'shows any other. `dbt-artifacts upload` can record the run from its target folder.'
+        'the hook met an error. See dbt.log, or set the var dbt_artifacts_fail_on_error to have it shown. '
+        ~ '`dbt-artifacts upload` can record the run from its target folder.'
     ) %}
     {#- The project's later hooks need a connection that is in no failed transaction. #}
     {%- if dbt_artifacts.dialect()['has_transactions'] %}

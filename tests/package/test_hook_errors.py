@@ -5,7 +5,7 @@ import secrets
 
 import pytest
 
-from tests.support.project import HOOK
+from tests.support.project import DBT_VERSION, HOOK
 
 LATER_HOOK = "create table {{ target.schema }}.after_{{ invocation_id[:8] }} as select 1 as id"
 REFUSAL = 'column "node_id" of .* does not exist|does not have a column with name "node_id"'
@@ -42,10 +42,15 @@ def test_nor_does_it_with_warn_error(refusing):
 
 
 @pytest.mark.engines("duckdb", "postgres")
-def test_the_log_has_the_warehouses_error_and_a_var_raises_it(refusing):
+def test_a_var_raises_the_error(refusing):
     strict = refusing.dbt("run", "-s", "a", "--vars", "{dbt_artifacts_fail_on_error: true}", status=None)
     assert strict.status != 0
     assert re.search(REFUSAL, strict.output)
+
+
+@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.skipif(DBT_VERSION < (1, 9), reason="this dbt-duckdb does not log the error")
+def test_the_log_has_the_warehouses_error(refusing):
     assert re.search(REFUSAL, refusing.dbt("run", "-s", "a", hook_fails=True).log)
 
 

@@ -45,9 +45,8 @@ def test_the_snapshot_closes_the_changed_rows_alone(pipeline):
     assert 0 < len(closed) < tpch.SAMPLE_ORDERS
 
 
+@pytest.mark.skipif(DBT_VERSION < (1, 10), reason="this dbt does not read freshness under `config`")
 def test_the_source_is_fresh_and_recorded_so(pipeline):
-    if DBT_VERSION < (1, 10):
-        pipeline.project.configure({"flags": {"source_freshness_run_project_hooks": True}})
     run = pipeline.project.dbt("source", "freshness")
     (reported,) = run.results.values()
     (stored,) = pipeline.project.rows("fct_dbt__source_freshness_executions", run)

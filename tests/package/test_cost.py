@@ -77,3 +77,10 @@ def test_a_description_from_the_environment_is_a_change(project):
     project.write({"models/more.yml": {"models": [{"name": "b", "columns": [column]}]}})
     project.dbt("run", "-s", "a", env={"ABOUT": "one"})
     assert cost(project, "--no-partial-parse", env={"ABOUT": "two"})[1]["node_versions"] == 1
+
+
+def test_a_rotated_secret_is_no_change(project):
+    model = {"name": "b", "config": {"meta": {"login": "{{ env_var('API_TOKEN') }}"}}}
+    project.write({"models/more.yml": {"models": [model]}})
+    assert cost(project, env={"API_TOKEN": "the-first-one"})[1]["node_versions"] == 1
+    assert cost(project, env={"API_TOKEN": "the-second-one"}) == LEAST

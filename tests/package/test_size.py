@@ -58,9 +58,11 @@ def test_long_documentation_takes_as_few_statements_as_the_limit_allows(project)
     nodes = 800 if project.engine.name in ("duckdb", "postgres") else 200
     where, limit, inserts = record(project, nodes, column_bytes=25_000)
     assert counts(project, where) == [nodes, nodes]
-    # Postgres is sent smaller statements than it could take, because it is faster so.
-    size = 1_000_000 if project.engine.name == "postgres" else limit
-    assert 2 <= math.ceil(nodes * 25_000 / limit) <= inserts <= math.ceil(nodes * 26_000 / (size - 35_000))
+    if project.engine.name == "postgres":
+        # Each hundred of these rows is past its `batch_bytes`.
+        assert inserts == nodes // 100
+    else:
+        assert 2 <= math.ceil(nodes * 25_000 / limit) <= inserts <= math.ceil(nodes * 26_000 / (limit - 35_000))
 
 
 def test_a_value_larger_than_a_statement_is_cut_and_its_row_kept(project):

@@ -2,7 +2,7 @@
 {% macro upload_results(results) %}
     {#- `compile` and `docs generate` render the hook too, but give it no results. #}
     {%- if execute and results is defined and results is not none and flags.WHICH not in ['compile', 'generate'] %}
-        {%- do dbt_artifacts.call_deeper(6, dbt_artifacts.record_safely, results) %}
+        {%- do dbt_artifacts.record_safely(results) %}
     {%- endif %}
     {%- do return('') %}
 {%- endmacro %}

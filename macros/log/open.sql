@@ -38,40 +38,12 @@
             table,
             relation=store['relations'][name],
             column_list=columns | join(', '),
+            file_format=dbt_artifacts.log_anchor()['config']['file_format'],
             grants=dbt_artifacts.log_grant_statements(store, name)
         )) %}
     {%- endfor %}
 
     {%- do dialect['create_tables'](definitions) %}
-{%- endmacro %}
-
-
-{# For warehouses where `if not exists` is safe against a run that does the same. `options` follows the columns. #}
-{% macro create_tables_if_missing(definitions, options='') %}
-    {%- set first = definitions[0]['relation'] %}
-    {#- Creating a schema takes a privilege that a role may lack even when the schema is there. #}
-    {%- if not adapter.check_schema_exists(first.database, first.schema) %}
-        {%- do adapter.create_schema(first.without_identifier()) %}
-    {%- endif %}
-    {%- for table in definitions %}
-        {%- do run_query(
-            'create table if not exists ' ~ table['relation'] ~ ' (' ~ table['column_list'] ~ ') '
-            ~ options.format(time=table['time_column'], lookup=table['lookup_columns'] | join(', '))
-        ) %}
-        {%- for grant in table['grants'] %}{% do run_query(grant) %}{% endfor %}
-    {%- endfor %}
-{%- endmacro %}
-
-
-{% macro log_grant_statements(store, name) %}
-    {%- set grants = (dbt_artifacts.log_anchor()['config']['grants'] or {}) if store['dialect']['has_grants'] else {} %}
-    {%- set by_privilege = {} %}
-    {%- for privilege, grantees in grants.items() if grantees %}
-        {%- do by_privilege.update({privilege.lstrip('+'): [grantees] if grantees is string else grantees}) %}
-    {%- endfor %}
-    {%- do return(
-        get_dcl_statement_list(store['relations'][name], by_privilege, get_grant_sql) if by_privilege else []
-    ) %}
 {%- endmacro %}
 
 

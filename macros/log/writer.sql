@@ -61,12 +61,3 @@
     {%- endfor %}
     {%- do return(tojson(zip(*columns) | list)) %}
 {%- endmacro %}
-
-
-{% macro send_statement(sql, dialect) %}
-    {%- if not dialect['has_add_query'] %}{% do return(run_query(sql)) %}{% endif %}
-    {#- Writing megabytes of SQL to dbt's debug log takes longer than running it. #}
-    {%- set sent = adapter.add_query(sql, auto_begin=false, abridge_sql_log=true) %}
-    {#- Listing a schema that dbt has not cached opens a transaction, which dbt would roll back. #}
-    {%- if sent and sent[0].transaction_open %}{% do adapter.commit() %}{% endif %}
-{%- endmacro %}

@@ -12,6 +12,7 @@
         'has_inline_bytes': true,
         'has_add_query': false,
         'max_statement_bytes': 1000000,
+        'statement_prefix': '',
         'literal_prefix': '',
         'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['\n', '\\n'], ['\r', '\\r']],
         'rows_from': 'unnest(json_query_array({rows})) as cells',

@@ -12,6 +12,7 @@
         'has_grants': true,
         'has_add_query': true,
         'max_statement_bytes': 1000000,
+        'statement_prefix': '',
         'literal_prefix': '',
         'literal_escapes': [['\\', '\\\\'], ["'", "''"]],
         'rows_from': 'table(flatten(input => parse_json({rows}))) as source',

@@ -12,6 +12,7 @@
         'has_add_query': true,
         'max_statement_bytes': 16000000,
         'batch_bytes': 1000000,
+        'statement_prefix': '',
         'literal_prefix': 'E',
         'literal_escapes': [['\\', '\\\\'], ["'", "''"]],
         'rows_from': 'jsonb_array_elements(cast({rows} as jsonb)) as source(cells)',

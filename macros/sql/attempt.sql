@@ -11,13 +11,3 @@
     {%- endfor %}
     {%- do return(outcome[0] if outcome else none) %}
 {%- endmacro %}
-
-
-{#
-    Calls `function` some `levels` further down the stack. CPython maps and unmaps memory whenever its stack crosses a
-    multiple of 16 kB. Under the `dbt` command Jinja would compile our macros right at the first, which makes a small
-    upload a quarter slower.
-#}
-{% macro call_deeper(levels, function, argument) %}
-    {%- do dbt_artifacts.call_deeper(levels - 1, function, argument) if levels > 1 else function(argument) %}
-{%- endmacro %}

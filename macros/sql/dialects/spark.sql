@@ -13,6 +13,7 @@
         'has_grants': true,
         'has_add_query': true,
         'max_statement_bytes': 4000000,
+        'statement_prefix': '',
         'literal_prefix': '',
         'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['${', '\\u0024{']],
         'rows_from': "(select explode(from_json({rows}, 'array<array<string>>')) as cells) as source",
@@ -43,7 +44,7 @@
 
 {# The `file_format` of the package's `sources` models chooses the format, since a cluster may lack Delta or Iceberg. #}
 {% macro spark_create_tables(definitions) %}
-    {%- set file_format = dbt_artifacts.log_anchor()['config']['file_format'] or 'parquet' %}
+    {%- set file_format = definitions[0]['file_format'] or 'parquet' %}
     {%- do dbt_artifacts.create_tables_if_missing(
         definitions, 'using ' ~ file_format ~ (' partitioned by (days({time}))' if file_format == 'iceberg' else '')
     ) %}

@@ -10,6 +10,7 @@
         'has_transactions': true,
         'has_add_query': true,
         'max_statement_bytes': 16000000,
+        'statement_prefix': '',
         'literal_prefix': '',
         'literal_escapes': [["'", "''"]],
         'rows_from': '(select unnest(from_json({rows}, \'[["varchar"]]\')) as cells)',

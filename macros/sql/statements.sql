@@ -1,0 +1,9 @@
+{# Sends a statement that returns no rows, and commits it. #}
+{% macro send_statement(sql, dialect) %}
+    {%- set sql = dialect['statement_prefix'] ~ sql %}
+    {%- if not dialect['has_add_query'] %}{% do return(run_query(sql)) %}{% endif %}
+    {#- Writing megabytes of SQL to dbt's debug log takes longer than running it. #}
+    {%- set sent = adapter.add_query(sql, auto_begin=false, abridge_sql_log=true) %}
+    {#- Listing a schema that dbt has not cached opens a transaction, which dbt would roll back. #}
+    {%- if sent and sent[0].transaction_open %}{% do adapter.commit() %}{% endif %}
+{%- endmacro %}

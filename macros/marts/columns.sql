@@ -6,5 +6,5 @@
 
 {# Whether `bytes_processed` stands among the columns shared with brooklyn-data/dbt_artifacts, and not after them. #}
 {% macro has_inline_bytes() %}
-    {%- do return(execute and dbt_artifacts.dialect()['has_inline_bytes'] is true) %}
+    {%- do return(execute and dbt_artifacts.view_dialect()['has_inline_bytes'] is true) %}
 {%- endmacro %}

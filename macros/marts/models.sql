@@ -2,20 +2,13 @@
     Another model of ours. The package is named so that a user's model cannot capture it, and render() ignores --empty.
 #}
 {% macro our(model_name) %}
+    {%- if dbt_artifacts.is_building() %}{% do dbt_artifacts.protect_version_0_table() %}{% endif %}
     {%- do return(ref('dbt_artifacts', model_name).render()) %}
 {%- endmacro %}
 
 
 {% macro is_building() %}
     {%- do return(execute and flags.WHICH in ['run', 'build']) %}
-{%- endmacro %}
-
-
-{# Every model starts with this: false where there is no dialect, an error where it would replace old history. #}
-{% macro can_build() %}
-    {%- if not execute %}{% do return(true) %}{% endif %}
-    {%- if dbt_artifacts.is_building() %}{% do dbt_artifacts.protect_version_0_table() %}{% endif %}
-    {%- do return(dbt_artifacts.dialect() is not none) %}
 {%- endmacro %}
 
 
@@ -33,12 +26,14 @@
 {%- endmacro %}
 
 
-{# What a model is on an adapter with no dialect: its columns, and no rows. #}
-{% macro empty_model() -%}
-    select
-    {%- for column in model['columns'] %}
-        cast(null as {{ dbt.type_string() }}) as {{ adapter.quote(column) }}{{ ',' if not loop.last }}
+{# A log table; on an adapter with no dialect, its columns and no rows. #}
+{% macro log_table(name) %}
+    {%- if not execute %}{% do return('') %}{% endif %}
+    {%- if dbt_artifacts.is_building() %}{% do dbt_artifacts.protect_version_0_table() %}{% endif %}
+    {%- if dbt_artifacts.dialect() %}{% do return(dbt_artifacts.log_relation(name)) %}{% endif %}
+    {%- set columns = [] %}
+    {%- for column, kind in dbt_artifacts.log_tables()[name]['columns'].items() %}
+        {%- do columns.append('cast(null as ' ~ dbt_artifacts.sql_type(kind) ~ ') as ' ~ column) %}
     {%- endfor %}
-    from (select 1 as one) as placeholder
-    where 1 = 0
+    {%- do return('(select ' ~ columns | join(', ') ~ ' from (select 1 as one) as placeholder where 1 = 0)') %}
 {%- endmacro %}

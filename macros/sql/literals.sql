@@ -1,7 +1,7 @@
 {# Types and literals. Hot callers pass the dialect, to spare its look-up. #}
 
 {% macro sql_type(kind, dialect=none) %}
-    {%- set types = (dialect or dbt_artifacts.dialect())['types'] %}
+    {%- set types = (dialect or dbt_artifacts.view_dialect())['types'] %}
     {%- do return(types['text' if kind in ['id', 'document'] else kind]) %}
 {%- endmacro %}
 

@@ -1,9 +1,7 @@
 {{ config(alias='src_dbt__invocations') }}
 
-{% if dbt_artifacts.can_build() %}
-
 {# Every other model depends on this one, so the log exists before any view over it. #}
-{% if dbt_artifacts.is_building() %}{% do dbt_artifacts.prepare_log() %}{% endif %}
+{% if dbt_artifacts.is_building() and dbt_artifacts.dialect() %}{% do dbt_artifacts.prepare_log() %}{% endif %}
 
 select
     command_invocation_id,
@@ -50,15 +48,11 @@ select
     upload_id,
     graph_id,
     detail
-from {{ dbt_artifacts.log_relation('invocations') }}
+from {{ dbt_artifacts.log_table('invocations') }} as invocations
 -- An invocation that was uploaded twice counts once.
 where
     upload_id in (
         select min(uploads.upload_id)
-        from {{ dbt_artifacts.log_relation('invocations') }} as uploads
+        from {{ dbt_artifacts.log_table('invocations') }} as uploads
         group by uploads.command_invocation_id
     )
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

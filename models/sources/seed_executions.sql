@@ -1,7 +1,5 @@
 {{ config(alias='src_dbt__seed_executions') }}
 
-{% if dbt_artifacts.can_build() %}
-
 select
     command_invocation_id,
     node_id,
@@ -26,7 +24,3 @@ select
     compiled_sql_hash
 from {{ dbt_artifacts.our('src_dbt__executions') }}
 where resource_type = 'seed'
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

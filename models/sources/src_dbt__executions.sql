@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     executions.command_invocation_id,
     executions.node_id,
@@ -32,12 +30,8 @@ select
     invocations.is_sampled,
     executions.version_hash,
     executions.detail
-from {{ dbt_artifacts.log_relation('executions') }} as executions
+from {{ dbt_artifacts.log_table('executions') }} as executions
 -- The join hides uploads that were cut short or repeated.
 inner join {{ dbt_artifacts.our('invocations') }} as invocations on executions.upload_id = invocations.upload_id
 -- An invocation with no results stores one row with no node.
 where executions.node_id is not null
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,4 @@
 -- depends_on: {{ dbt_artifacts.our('invocations') }}
-{% if dbt_artifacts.can_build() %}
 
 -- Two runs at once may store one version twice.
 with copies as (
@@ -10,7 +9,7 @@ with copies as (
         properties,
         all_results,
         row_number() over (partition by version_hash, resource_type, node_id order by recorded_at) as copy_number
-    from {{ dbt_artifacts.log_relation('node_versions') }}
+    from {{ dbt_artifacts.log_table('node_versions') }} as versions
 )
 
 select
@@ -33,7 +32,3 @@ select
 from copies
 -- Postgres plans for far too few rows when this is written with `=`.
 where copy_number <= 1
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     invocations.command_invocation_id,
     versions.node_id,
@@ -22,7 +20,3 @@ select
 from {{ dbt_artifacts.our('invocations') }} as invocations
 inner join {{ dbt_artifacts.our('src_dbt__graph_members') }} as members on invocations.graph_id = members.graph_id
 inner join {{ dbt_artifacts.our('src_dbt__node_versions') }} as versions on members.version_hash = versions.version_hash
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

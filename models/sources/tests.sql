@@ -1,7 +1,5 @@
 {{ config(alias='src_dbt__tests') }}
 
-{% if dbt_artifacts.can_build() %}
-
 select
     command_invocation_id,
     node_id,
@@ -14,7 +12,3 @@ select
     all_results
 from {{ dbt_artifacts.our('src_dbt__nodes') }}
 where resource_type = 'test'
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

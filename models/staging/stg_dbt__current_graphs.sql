@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 with ranked as (
     select
         project_name,
@@ -23,7 +21,3 @@ select
     graph_id
 from ranked
 where recency = 1
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

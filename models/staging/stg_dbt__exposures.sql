@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as exposure_execution_id,
     command_invocation_id,
@@ -16,7 +14,3 @@ select
     depends_on_nodes,
     tags
 from {{ dbt_artifacts.our('exposures') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     command_invocation_id,
     dbt_version,
@@ -43,7 +41,3 @@ select
     adapter_type,
     recorded_by
 from {{ dbt_artifacts.our('invocations') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as model_execution_id,
     command_invocation_id,
@@ -25,7 +23,3 @@ select
     query_id,
     compiled_sql_hash
 from {{ dbt_artifacts.our('model_executions') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

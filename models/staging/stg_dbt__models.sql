@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as model_execution_id,
     command_invocation_id,
@@ -17,7 +15,3 @@ select
     meta,
     alias
 from {{ dbt_artifacts.our('models') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

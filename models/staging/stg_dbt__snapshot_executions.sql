@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as snapshot_execution_id,
     command_invocation_id,
@@ -24,7 +22,3 @@ select
     query_id,
     compiled_sql_hash
 from {{ dbt_artifacts.our('snapshot_executions') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as snapshot_execution_id,
     command_invocation_id,
@@ -16,7 +14,3 @@ select
     meta,
     alias
 from {{ dbt_artifacts.our('snapshots') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

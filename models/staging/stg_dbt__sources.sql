@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as source_execution_id,
     command_invocation_id,
@@ -14,7 +12,3 @@ select
     loaded_at_field,
     freshness
 from {{ dbt_artifacts.our('sources') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as test_execution_id,
     command_invocation_id,
@@ -20,7 +18,3 @@ select
     query_id,
     compiled_sql_hash
 from {{ dbt_artifacts.our('test_executions') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

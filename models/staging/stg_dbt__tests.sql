@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as test_execution_id,
     command_invocation_id,
@@ -11,7 +9,3 @@ select
     test_path,
     tags
 from {{ dbt_artifacts.our('tests') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

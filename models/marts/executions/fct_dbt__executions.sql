@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as execution_id,
     command_invocation_id,
@@ -32,7 +30,3 @@ select
     is_empty,
     is_sampled
 from {{ dbt_artifacts.our('src_dbt__executions') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

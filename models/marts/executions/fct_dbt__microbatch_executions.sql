@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 with batches as (
     select
         executions.command_invocation_id,
@@ -26,7 +24,3 @@ select
     project_name,
     target_name
 from batches
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

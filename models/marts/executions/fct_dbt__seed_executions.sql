@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     seed_execution_id,
     command_invocation_id,
@@ -23,7 +21,3 @@ select
     query_id,
     compiled_sql_hash
 from {{ dbt_artifacts.our('stg_dbt__seed_executions') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

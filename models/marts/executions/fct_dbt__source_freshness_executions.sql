@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as source_execution_id,
     command_invocation_id,
@@ -21,7 +19,3 @@ select
     target_name
 from {{ dbt_artifacts.our('src_dbt__executions') }}
 where resource_type = 'source'
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     {{ dbt_artifacts.execution_id() }} as unit_test_execution_id,
     command_invocation_id,
@@ -19,7 +17,3 @@ select
     target_name
 from {{ dbt_artifacts.our('src_dbt__executions') }}
 where resource_type = 'unit_test'
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 {% set column = dbt_artifacts.expression('element_json', 'elements') %}
 
 with nodes as (
@@ -51,7 +49,3 @@ left join tests
     on
         declared.node_key = tests.tested_key
         and lower(replace(replace(declared.column_name, '"', ''), '`', '')) = tests.column_key
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

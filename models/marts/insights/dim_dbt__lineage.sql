@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 with nodes as (
     select * from {{ dbt_artifacts.our('stg_dbt__current_nodes') }}
     where resource_type <> 'exposure_upstream'
@@ -30,7 +28,3 @@ select
 from edges
 left join nodes as parents on edges.scope_key || edges.parent_node_id = parents.node_key
 where {{ dbt_artifacts.is_not_ours('edges.parent_node_id') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 {% set members = dbt_artifacts.our('src_dbt__graph_members') %}
 
 with invocations as (
@@ -156,7 +154,3 @@ select
     checksum,
     new_hash as version_hash
 from node_changes
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

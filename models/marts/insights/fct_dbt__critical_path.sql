@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 {% set step = dbt_artifacts.expression('element_json', 'elements') %}
 
 -- Each invocation stores the slowest chain of its job run so far.
@@ -46,7 +44,3 @@ select
         partition by job_run_id, job_started_at order by step rows between unbounded preceding and current row
     ) as cumulative_seconds
 from steps
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 {% set costs = [] %}
 {% for name, amount in [
     ['price_per_hour', 'total_node_runtime / 3600'],
@@ -50,7 +48,3 @@ select
     cast(null as {{ dbt_artifacts.sql_type('float') if execute }}) as cost
     {% endif %}
 from days
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 {% set results = dbt_artifacts.our('stg_dbt__results') %}
 {% set stale_after_hours = dbt_artifacts.number_var('stale_after_hours') %}
 {% set now = dbt_artifacts.expression('utc_now') %}
@@ -138,7 +136,3 @@ select
 from nodes
 left join summaries on nodes.node_key = summaries.exposure_key
 where nodes.resource_type = 'exposure'
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 {% set results = dbt_artifacts.our('stg_dbt__results') %}
 
 with invocations as (
@@ -116,7 +114,3 @@ select
     jobs.critical_path_seconds
 from jobs
 left join trouble on jobs.job_run_id = trouble.job_run_id
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

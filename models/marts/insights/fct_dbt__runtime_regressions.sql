@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 {% set results = dbt_artifacts.our('stg_dbt__results') %}
 {% set ratio = dbt_artifacts.number_var('regression_ratio', 2) %}
 {% set min_seconds = dbt_artifacts.number_var('regression_min_seconds', 5) %}
@@ -188,7 +186,3 @@ from regressions
 left join versions as slow on regressions.version_hash = slow.version_hash
 left join versions as usual on regressions.earlier_version_hash = usual.version_hash
 where regressions.recency <= 1
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 {% set verdicts %}(
     select * from {{ dbt_artifacts.our('stg_dbt__results') }}
     where resource_type = 'test' and outcome not in ('skipped', 'idle') and not is_trial
@@ -139,7 +137,3 @@ left join flip_counts on totals.node_key = flip_counts.node_key
 left join {{ dbt_artifacts.our('stg_dbt__current_nodes') }} as nodes on totals.node_key = nodes.node_key
 left join removals on totals.node_key = removals.node_key
 where removals.node_key is null
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 {% set kinds = ['last_full_refresh_run', 'last_run', 'last_incremental_run'] %}
 
 with models as (
@@ -105,7 +103,3 @@ left join last_runs
         models.node_id = last_runs.run_node_id
         and coalesce(models.project_name, '') = last_runs.project_key
         and coalesce(models.target_name, '') = last_runs.target_key
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,7 +1,1 @@
-{% if dbt_artifacts.can_build() %}
-
 select * from {{ dbt_artifacts.our('stg_dbt__exposures') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

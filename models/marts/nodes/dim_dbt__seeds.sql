@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     seed_execution_id,
     command_invocation_id,
@@ -14,7 +12,3 @@ select
     meta,
     alias
 from {{ dbt_artifacts.our('stg_dbt__seeds') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

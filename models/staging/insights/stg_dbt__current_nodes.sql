@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     graphs.project_name,
     graphs.target_name,
@@ -14,7 +12,3 @@ from {{ dbt_artifacts.our('stg_dbt__current_graphs') }} as graphs
 inner join {{ dbt_artifacts.our('src_dbt__graph_members') }} as members on graphs.graph_id = members.graph_id
 inner join {{ dbt_artifacts.our('src_dbt__node_versions') }} as versions on members.version_hash = versions.version_hash
 where {{ dbt_artifacts.is_not_ours('versions.node_id') }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -1,5 +1,3 @@
-{% if dbt_artifacts.can_build() %}
-
 select
     executions.project_name,
     executions.target_name,
@@ -30,7 +28,3 @@ select
     executions.detail
 from {{ dbt_artifacts.our('src_dbt__executions') }} as executions
 where {{ dbt_artifacts.is_not_ours() }}
-
-{% else %}
-{{ dbt_artifacts.empty_model() }}
-{% endif %}

@@ -20,9 +20,7 @@
             {%- do return(none) %}
         {%- endif %}
         {%- do tables.update({name: wanted}) %}
-        {%- for format in dialect['delete_needs'] or [] if relation[format] %}{% else %}
-            {%- if dialect['delete_needs'] %}{% do undeletable.append(name) %}{% endif %}
-        {%- endfor %}
+        {%- if not dbt_artifacts.can_change_rows(wanted, dialect) %}{% do undeletable.append(name) %}{% endif %}
     {%- endfor %}
     {%- set is_deleting = delete and not undeletable %}
 

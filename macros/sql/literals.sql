@@ -6,12 +6,14 @@
 {%- endmacro %}
 
 
+{# What goes between a literal's quotes. Where the dialect has a `literal_piece`, that makes adjacent literals. #}
 {% macro escape_text(text, dialect) %}
     {%- set state = namespace(text=text) %}
     {%- for character, escaped in dialect['literal_escapes'] %}
         {%- set state.text = state.text | replace(character, escaped) %}
     {%- endfor %}
-    {%- do return(state.text) %}
+    {%- set piece = dialect['literal_piece'] %}
+    {%- do return(modules.re.findall(piece, state.text) | join("' '") if piece else state.text) %}
 {%- endmacro %}
 
 

@@ -7,3 +7,17 @@
     {#- Listing a schema that dbt has not cached opens a transaction, which dbt would roll back. #}
     {%- if sent and sent[0].transaction_open %}{% do adapter.commit() %}{% endif %}
 {%- endmacro %}
+
+
+{% macro fetch_rows(sql, dialect) %}{% do return(run_query(dialect['statement_prefix'] ~ sql).rows) %}{% endmacro %}
+
+
+{# Whether `delete` and `update` work on a table. dbt's own listing calls Iceberg in a Hive catalog `hive`. #}
+{% macro can_change_rows(relation, dialect) %}
+    {%- if not dialect['delete_needs'] %}{% do return(true) %}{% endif %}
+    {%- set description = dbt_artifacts.fetch_rows('describe extended ' ~ relation, dialect) %}
+    {%- for row in description if row[0] == 'Provider' %}
+        {%- do return(row[1] | lower in dialect['delete_needs']) %}
+    {%- endfor %}
+    {%- do return(false) %}
+{%- endmacro %}

@@ -8,16 +8,12 @@
             'float': 'float64', 'json': 'string',
         },
         'create_tables': dbt_artifacts.bigquery_create_tables,
-        'has_grants': true,
         'has_inline_bytes': true,
         'has_add_query': false,
         'max_statement_bytes': 1000000,
-        'statement_prefix': '',
-        'literal_prefix': '',
         'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['\n', '\\n'], ['\r', '\\r']],
         'rows_from': 'unnest(json_query_array({rows})) as cells',
         'row_cell': "json_value(cells, '$[{index}]')",
-        'timestamp_from_text': 'cast({0} as timestamp)',
         'json_text': "json_value({0}, '$.{1}')",
         'json_object': json_object,
         'json_array': "json_value_array({0}, '$.{1}')",
@@ -33,9 +29,6 @@
         'utc_date': 'date({0})',
         'utc_now': 'current_timestamp()',
         'to_json': "cast(json_query(to_json_string(struct({0} as item)), '$.item') as string)",
-        'join_sorted': "string_agg({0}, ',' order by {0})",
-        'drop_zone': '{0}',
-        'create_scratch': 'create table {0} as',
     }) %}
 {%- endmacro %}
 

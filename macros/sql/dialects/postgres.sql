@@ -1,5 +1,9 @@
-{# Postgres parses one statement of 14 MB half as fast as fourteen of 1 MB, hence `batch_bytes`. #}
+{#
+    Postgres parses one statement of 14 MB half as fast as fourteen of 1 MB, hence `batch_bytes`.
+    Statements that are sent together share a transaction, and `set local` ends with it.
+#}
 {% macro postgres__dialect() %}
+    {%- set lock_wait_seconds = 10 %}
     {%- do return({
         'adapter': 'postgres',
         'types': {
@@ -7,33 +11,22 @@
             'float': 'double precision', 'json': 'jsonb',
         },
         'create_tables': dbt_artifacts.postgres_create_tables,
-        'has_grants': true,
         'has_transactions': true,
-        'has_add_query': true,
         'max_statement_bytes': 16000000,
         'batch_bytes': 1000000,
-        'statement_prefix': '',
+        'statement_prefix': "set local lock_timeout = '" ~ lock_wait_seconds ~ "s'; ",
+        'lock_wait_seconds': lock_wait_seconds,
         'literal_prefix': 'E',
         'literal_escapes': [['\\', '\\\\'], ["'", "''"]],
         'rows_from': 'jsonb_array_elements(cast({rows} as jsonb)) as source(cells)',
         'row_cell': 'cells ->> {index}',
-        'timestamp_from_text': 'cast({0} as timestamp)',
         'json_text': "({0} ->> '{1}')",
-        'json_object': "({0} ->> '{1}')",
-        'json_array': "({0} ->> '{1}')",
-        'json_freshness': "({0} ->> '{1}')",
-        'json_fragment': "({0} ->> '{1}')",
-        'json_document': '{0}',
         'join_elements': "cross join lateral jsonb_array_elements({0} -> '{1}') as {2} (item)",
-        'element_json': '{0}.item',
         'element_text': '({0}.item ->> 0)',
-        'md5': 'md5({0})',
         'first_number': "substring({0} from '[0-9]+')",
         'seconds_between': 'cast(extract(epoch from {1} - {0}) as double precision)',
-        'utc_date': 'cast({0} as date)',
         'utc_now': "(current_timestamp at time zone 'utc')",
         'to_json': 'cast(to_jsonb({0}) as text)',
-        'join_sorted': "string_agg({0}, ',' order by {0})",
         'drop_zone': "({0} at time zone 'utc')",
         'create_scratch': 'create unlogged table {0} as',
     }) %}
@@ -77,5 +70,7 @@
             {% endfor %}
         end
     {% endset %}
-    {%- do run_query('begin; do ' ~ dbt_artifacts.text_literal(block) ~ '; commit') %}
+    {#- While a model compiles, the driver has begun a transaction that dbt does not know of, and would not commit. #}
+    {%- set prefix = dbt_artifacts.dialect()['statement_prefix'] %}
+    {%- do run_query('begin; ' ~ prefix ~ 'do ' ~ dbt_artifacts.text_literal(block) ~ '; commit') %}
 {%- endmacro %}

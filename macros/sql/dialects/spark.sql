@@ -1,5 +1,6 @@
 {#
     Spark substitutes ${…} inside literals, from the environment too, so the dollar sign is escaped.
+    Spark 3.5 takes quadratic time to read a literal's escapes, so a long one is written in pieces of 200 characters.
     Its timestamps are instants, so text is read as UTC whatever the session's zone.
 #}
 {% macro spark__dialect() %}
@@ -10,34 +11,22 @@
             'float': 'double', 'json': 'string',
         },
         'create_tables': dbt_artifacts.spark_create_tables,
-        'has_grants': true,
-        'has_add_query': true,
         'max_statement_bytes': 4000000,
-        'statement_prefix': '',
-        'literal_prefix': '',
         'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['${', '\\u0024{']],
+        'literal_piece': '(?s)(?:\\\\u0024|\\\\.|.){1,200}',
         'rows_from': "(select explode(from_json({rows}, 'array<array<string>>')) as cells) as source",
         'row_cell': 'cells[{index}]',
         'timestamp_from_text': "cast(concat({0}, 'Z') as timestamp)",
         'json_text': "get_json_object({0}, '$.{1}')",
-        'json_object': "get_json_object({0}, '$.{1}')",
-        'json_array': "get_json_object({0}, '$.{1}')",
-        'json_freshness': "get_json_object({0}, '$.{1}')",
-        'json_fragment': "get_json_object({0}, '$.{1}')",
-        'json_document': '{0}',
         'join_elements': "lateral view explode(from_json(get_json_object({0}, '$.{1}'), 'array<string>')) {2} as item",
-        'element_json': '{0}.item',
-        'element_text': '{0}.item',
-        'md5': 'md5({0})',
         'first_number': "nullif(regexp_extract({0}, '([0-9]+)', 1), '')",
         'seconds_between': '((unix_micros({1}) - unix_micros({0})) / 1e6)',
         'utc_date': 'date_from_unix_date(cast(floor(unix_seconds({0}) / 86400) as int))',
         'utc_now': 'current_timestamp()',
         'to_json': "regexp_extract(to_json(array({0})), '(?s)^.(.*).$', 1)",
         'join_sorted': "array_join(sort_array(collect_list({0})), ',')",
-        'drop_zone': '{0}',
         'create_scratch': 'create table {0} using parquet as',
-        'delete_needs': ['is_delta', 'is_iceberg', 'is_hudi'],
+        'delete_needs': ['delta', 'iceberg', 'hudi'],
     }) %}
 {%- endmacro %}
 

@@ -14,9 +14,13 @@ from typing import Any, cast
 
 import click
 
+from dbt_artifacts import inlining
 from dbt_artifacts.errors import DbtError
 from dbt_artifacts.options import Warehouse
 from dbt_artifacts.package import PACKAGE_NAME
+
+# dbt's log would quote what is uploaded, and DBT_DEBUG turns it on whatever the level.
+QUIET_FLAGS = ["--no-write-json", "--no-print", "--no-debug", "--log-level=none", "--log-level-file=none"]
 
 
 @contextmanager
@@ -48,7 +52,7 @@ class Connection:
 
     def __init__(self, flags: list[str], *, is_standalone: bool) -> None:
         self.is_standalone = is_standalone
-        self._flags = [*flags, "--no-write-json", "--no-print", "--log-level=none", "--log-level-file=none"]
+        self._flags = [*flags, *QUIET_FLAGS]
         self._manifest: Any = None
         self._manifest = self._invoke("parse")
         self._attach()
@@ -65,13 +69,11 @@ class Connection:
         """The rows of a SELECT, with lower-case column names, ints and floats, and times in UTC with no zone.
 
         `sql` is Jinja, with dbt's context and `values`. `{{ ref('fct_dbt__invocations') }}` is one of the package's
-        models, and `{{ dbt_artifacts.text_literal(name) }}` quotes a value.
+        models, built or not, and `{{ dbt_artifacts.text_literal(name) }}` quotes a value.
         """
-        from dbt_common.clients.jinja import get_environment
-
         with self._session():
-            context = {**self._context, PACKAGE_NAME: self._macros, "ref": self._built_relation, **values}
-            _, table = self._adapter.execute(get_environment().from_string(sql).render(context), fetch=True)
+            models = inlining.InlinedModels(self._model_sql)
+            _, table = self._adapter.execute(models.before(self._render(sql, ref=models.ref, **values)), fetch=True)
         names = [name.lower() for name in table.column_names]
         return [dict(zip(names, map(_plain, row), strict=True)) for row in table.rows]
 
@@ -90,7 +92,7 @@ class Connection:
     def _invoke(self, *command: str) -> Any:
         from dbt.cli.main import dbtRunner
 
-        # Standard output is the command's own, even if DBT_DEBUG turns dbt's log back on.
+        # Standard output is the command's own, whatever an adapter prints.
         with redirect_stdout(sys.stderr):
             outcome = dbtRunner(self._manifest, [_show_macro_log]).invoke([*command, *self._flags])
         if isinstance(outcome.exception, KeyboardInterrupt):
@@ -123,6 +125,8 @@ class Connection:
             # Macros look for old tables in the target's database, and that is not the attached file.
             self._context["target"]["database"] = self._manifest.nodes[f"model.{PACKAGE_NAME}.invocations"].database
         self._macros = Macros({name: macro.macro_sql for name, macro in ours.items()}, self._context)
+        self._macros.replace("our", inlining.placeholder)
+        self._rendered_models: dict[str, str] = {}
         self._is_connected = False
 
     @contextmanager
@@ -145,15 +149,17 @@ class Connection:
             self._adapter.cleanup_connections()
             raise DbtError(error) from error
 
-    def _built_relation(self, model: str) -> Any:
-        node = self._manifest.nodes.get(f"model.{PACKAGE_NAME}.{model}")
-        if not node:
-            raise DbtError(f"The package's model {model} is disabled. Enable it in dbt_project.yml.")
-        relation = self._adapter.Relation.create_from(self._adapter.config, node)
-        if not self._adapter.get_relation(relation.database, relation.schema, relation.identifier):
-            fix = "dbt-artifacts upload" if self.is_standalone else f"dbt run --select package:{PACKAGE_NAME}"
-            raise DbtError(f"The model {model} has not been built here. Run `{fix}` first.")
-        return relation
+    def _render(self, template: str, /, **values: Any) -> str:
+        from dbt_common.clients.jinja import get_environment
+
+        return get_environment().from_string(template).render({**self._context, PACKAGE_NAME: self._macros, **values})
+
+    def _model_sql(self, model: str) -> str:
+        if model not in self._rendered_models:
+            node_id = f"model.{PACKAGE_NAME}.{model}"
+            node = self._manifest.nodes.get(node_id) or self._manifest.disabled[node_id][0]
+            self._rendered_models[model] = self._render(node.raw_code, config=lambda **_: "")
+        return self._rendered_models[model]
 
 
 def _require(module: str, what: str, extra: str) -> None:

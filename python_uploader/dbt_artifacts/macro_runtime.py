@@ -51,6 +51,9 @@ class Macros:
         setattr(self, name, macro)
         return macro
 
+    def replace(self, name: str, function: Callable[..., Any]) -> None:
+        setattr(self, name, function)
+
     def _compile(self, name: str) -> Callable[..., Any]:
         from dbt_common.exceptions.macros import MacroReturn
 

@@ -36,7 +36,8 @@ def released_package(tmp_path_factory):
     archive = subprocess.run(command, capture_output=True, check=False)
     assert archive.returncode == 0, f"This needs commit {RELEASE}: run `git fetch --unshallow`. {archive.stderr}"
     folder = tmp_path_factory.mktemp("released")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
     return folder
 
 

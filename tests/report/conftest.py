@@ -12,7 +12,6 @@ from tests.report import commands, shop
 def shop_project(make_project):
     project = make_project(settings={"on-run-end": []})
     history.record(project, shop.RUNS, shop.GRAPHS)
-    project.build_marts(*shop.MARTS)
     return project
 
 

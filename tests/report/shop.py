@@ -67,15 +67,3 @@ RUNS = [
     run("calm", 4, "now", [result(CLICKS)], target="staging"),
     {**run("stopped", 2, "now", [result(CLICKS)], target="ci"), "is_interrupted": True},
 ]
-
-MARTS = [
-    "fct_dbt__job_runs",
-    "fct_dbt__invocations",
-    "fct_dbt__executions",
-    "fct_dbt__source_freshness_executions",
-    "fct_dbt__unit_test_executions",
-    "fct_dbt__critical_path",
-    "fct_dbt__runtime_regressions",
-    "fct_dbt__test_reliability",
-    "fct_dbt__exposure_health",
-]

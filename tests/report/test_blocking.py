@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.report import commands, shop
+from tests.report import commands
 
 
 def reads(*names):
@@ -33,7 +33,7 @@ FILES = {
 @pytest.mark.engines("duckdb")
 def test_each_skipped_node_is_put_down_to_its_own_failure(make_project):
     project = make_project(FILES)
-    build = project.dbt("build", "--select", "package:shop", *(f"+{mart}" for mart in shop.MARTS), status=1)
+    build = project.dbt("build", "--select", "package:shop", status=1)
     status = json.loads(commands.run(project.folder, "status", "--json", status=1)[0])
 
     skipped = sorted(node_id for node_id, result in build.results.items() if result["status"] == "skipped")

@@ -2,11 +2,13 @@
 
 import json
 
-from tests.report import shop
+import pytest
+
+from tests.report import commands, shop
 from tests.report.commands import embedded_data
 
 
-def test_status_reads_the_marts(in_shop):
+def test_status_needs_no_built_marts(in_shop):
     status = json.loads(in_shop("status", "--json")[0])
 
     assert (status["job_run"]["job_run_id"], status["job_run"]["outcome"]) == ("airflow:hourly:1", "success")
@@ -22,7 +24,7 @@ def test_status_reads_the_marts(in_shop):
     assert [exposure["failed_node_id"] for exposure in status["stale_exposures"]] == [shop.ORDERS]
 
 
-def test_the_report_reads_the_marts(shop_report):
+def test_the_report_needs_no_built_marts(shop_report):
     scopes = {(scope["project"], scope["target"]): scope for scope in embedded_data(shop_report)["scopes"]}
 
     assert list(scopes) == [("shop", "prod"), ("odd", shop.HOSTILE), ("shop", "ci"), ("shop", "staging")]
@@ -33,3 +35,18 @@ def test_the_report_reads_the_marts(shop_report):
     night = job_runs["airflow:nightly:1"]
     assert [prod["nodes"][node]["id"] for node, _ in night["critical_path"]] == [shop.ORDERS, shop.TOTALS]
     assert [result[3:6] for result in night["results"]] == [["1", 5, 40]] * 2
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_marts_that_are_tables_or_disabled_hide_no_run(make_project):
+    config = {"+materialized": "table", "dbt_artifacts": {"marts": {"insights": {"+enabled": False}}}}
+    project = make_project({"models/broken.sql": "select missing"}, settings={"models": config})
+    options = {"env": project.engine.env}
+    assert "No job run has been recorded yet" in commands.run(project.folder, "status", status=2, **options)[1]
+
+    project.build_marts("fct_dbt__invocations")
+    project.dbt("run", "-s", "broken", status=1)
+
+    assert project.rows("fct_dbt__invocations") == []
+    status = json.loads(commands.run(project.folder, "status", "--json", status=1, **options)[0])
+    assert [failure["node_id"] for failure in status["failures"]] == ["model.shop.broken"]

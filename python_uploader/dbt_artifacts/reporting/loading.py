@@ -6,8 +6,10 @@ from operator import itemgetter
 from typing import Any
 
 from dbt_artifacts.connection import Connection
+from dbt_artifacts.errors import DbtError
 from dbt_artifacts.reporting import queries
 from dbt_artifacts.reporting.history import History, JobRun, Row, Scope, ScopeKey, scope_of
+from dbt_artifacts.reporting.options import nothing_found
 from dbt_artifacts.reporting.plain_text import clean_message
 
 # Keeps the page small enough to mail. Older job runs are listed without their results.
@@ -59,6 +61,8 @@ def _start_within_limit(history: History) -> datetime | None:
 
 class _Loader:
     def __init__(self, connection: Connection) -> None:
+        if not connection.run_operation("existing_invocations_table"):
+            raise DbtError(nothing_found({}))
         self._connection = connection
 
     def latest_job_run(self, filters: dict[str, str]) -> Row | None:

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import resource
 import signal
 import sys
 import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 from click.testing import CliRunner
 
@@ -40,11 +42,14 @@ class Outcome:
         return json.loads(self.stdout)
 
 
-def upload(*arguments, project=None, cwd=None, env=None, status=0, die_before=None):
-    """Runs `dbt-artifacts upload` in a process of its own. `die_before=(table, n)` kills it at that insert."""
+def upload(*arguments, project=None, cwd=None, env=None, status=0, die_before=None, spare_memory=None):
+    """Runs `dbt-artifacts upload` in a process of its own. `die_before=(table, n)` kills it at that insert.
+
+    `spare_memory` is the address space that it may add to what it starts with, as under `ulimit -v`.
+    """
     environment = isolated.environment(project.engine.env if project else quiet_environment(), env or {})
     folder = cwd or (project.folder if project else tempfile.gettempdir())
-    outcome = isolated.call(_run, environment, folder, ["upload", *map(str, arguments)], die_before)
+    outcome = isolated.call(_run, environment, folder, ["upload", *map(str, arguments)], die_before, spare_memory)
     assert outcome.status == status, outcome
     assert "Traceback" not in outcome.stderr
     return outcome
@@ -60,8 +65,11 @@ def plan(*arguments, status=0):
     return json.loads(result.stdout)
 
 
-def _run(folder, arguments, die_before):
+def _run(folder, arguments, die_before, spare_memory):
     os.chdir(folder)
+    if spare_memory:
+        in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (in_use + spare_memory,) * 2)
     if die_before:
         _arrange_death(*die_before)
     with tempfile.TemporaryFile("w+", encoding="utf-8") as out, tempfile.TemporaryFile("w+", encoding="utf-8") as err:

@@ -10,6 +10,7 @@ import click
 import pytest
 
 from dbt_artifacts.cli import main
+from dbt_artifacts.errors import DbtError
 from dbt_artifacts.options import Warehouse
 from tests.engines.engine import REPOSITORY
 from tests.uploader.support import SMALL_PROJECT, copy_run, upload
@@ -101,3 +102,17 @@ def test_vars_and_dbts_environment_variables_choose_the_warehouse(make_project, 
 
     upload(*arguments, **options)
     assert [row["target_name"] for row in project.rows("dbt_artifacts_log__invocations")] == ["prod"]
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Database Error\n  permission denied for table runs", "permission denied for table runs"),
+        ("Database Error\n  syntax error\n  LINE 3: from '[PRIVATE", "syntax error"),
+        ('Runtime Error\n  Conversion Error: bad timestamp: "PRIVATE"', "Conversion Error: bad timestamp: ..."),
+        ("Runtime Error\n  Database Error\n    can't cast 'PRIVATE'", "can't cast ..."),
+        ("Invalid isoformat string: 'PRIVATE'", "Invalid isoformat string: ..."),
+    ],
+)
+def test_the_error_of_a_run_stops_before_it_quotes(message, shown):
+    assert DbtError(message).without_quotations() == shown

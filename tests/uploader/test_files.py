@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -46,7 +47,12 @@ BROKEN = {
     "no time": (lambda data: data.replace(b'"generated_at"', b'"at"'), "has no valid time"),
     "no results": (edited(results=None), "has no list of results"),
     "bad result": (edited(results=[{}]), "has no unique_id or no status in result 1"),
-    "bad timing": (lambda data: data.replace(b'"started_at": "2', b'"started_at": "x2'), "was not recorded: "),
+    "bad timing": (
+        lambda data: data.replace(b'"started_at": "2', b'"started_at": "PRIVATE", "x": "'),
+        "was not recorded: ",
+    ),
+    "gzip and more": (lambda data: gzip.compress(data) + b"PRIVATE", "is a damaged gzip file\n"),
+    "other kind": (lambda data: data.replace(b"/run-results/", b"/PRIVATE/"), "is another kind of dbt artifact"),
 }
 
 
@@ -64,13 +70,19 @@ def mixed(saved_build, tmp_path_factory):
     manifest.write_bytes(manifest.read_bytes()[:100_000])
 
     database = archive / "history.duckdb"
-    return archive, database, upload(archive, "--duckdb", database, "--json", status=1)
+    return archive, database, upload(archive, "--duckdb", database, "--json", status=1, env={"DBT_DEBUG": "true"})
 
 
 @pytest.mark.parametrize("name", BROKEN)
 def test_a_bad_file_is_named_with_its_cause(mixed, name):
     archive, _, outcome = mixed
     assert f"Error: {archive / name / 'run_results.json'} {BROKEN[name][1]}" in outcome.stderr
+
+
+def test_nothing_that_is_printed_quotes_a_file(mixed):
+    printed = mixed[2].stdout + mixed[2].stderr
+    assert "PRIVATE" not in printed
+    assert "model.shop" not in printed
 
 
 def test_the_good_files_are_loaded(mixed):
@@ -132,6 +144,22 @@ def test_the_size_limit_applies_after_decompression(tmp_path):
     assert errors == [
         {"path": str(file), "cause": "is larger than the limit of 1 GiB, uncompressed"} for file in (plain, packed)
     ]
+
+
+@pytest.mark.engines("postgres")
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_file_that_does_not_fit_in_memory_is_named_and_the_rest_load(make_project, saved_build, tmp_path):
+    huge = [copy_run(saved_build, tmp_path / name, name) / f"{name}.json" for name in ["run_results", "manifest"]]
+    for file in huge:
+        os.truncate(file, 2**30)
+    copy_run(saved_build, tmp_path / "small", "small")
+    project = make_project()
+
+    summary = upload(tmp_path, "--json", project=project, status=1, spare_memory=2**29).summary
+
+    assert summary["errors"] == [{"path": str(file), "cause": files.OUT_OF_MEMORY} for file in huge]
+    stored = project.rows("dbt_artifacts_log__invocations")
+    assert {row["command_invocation_id"]: bool(row["graph_id"]) for row in stored} == {"manifest": False, "small": True}
 
 
 def test_a_large_file_below_the_limit_is_read_whole(saved_build, tmp_path):

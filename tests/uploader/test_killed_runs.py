@@ -8,7 +8,7 @@ from concurrent.futures.process import BrokenProcessPool
 import pytest
 
 from tests.support import isolated
-from tests.uploader.support import copy_run, upload
+from tests.uploader.support import copy_run, query, upload
 
 # As dbt-duckdb 1.8 does. Unless the command commits it, nothing is stored.
 BEGINS_A_TRANSACTION = """
@@ -69,3 +69,27 @@ def test_an_upload_killed_half_way_is_finished_by_the_next(make_project, saved_b
     project.build_marts("fct_dbt__executions", "dim_dbt__models")
     for mart, count in [("fct_dbt__executions", 3), ("dim_dbt__models", 2)]:
         assert sorted(row["command_invocation_id"] for row in project.rows(mart)) == sorted("abc" * count)
+
+
+def test_a_version_that_is_a_date_is_dbt_core(saved_build, tmp_path):
+    def add_hook_and_stale_start(manifest):
+        manifest["nodes"]["operation.shop.shop-on-run-end-0"] = {"name": "shop-on-run-end-0"}
+        manifest["metadata"]["invocation_started_at"] = "2020-01-01T00:00:00Z"
+
+    def set_version(results):
+        results["metadata"]["dbt_version"] = results["metadata"]["invocation_id"]
+        results["metadata"].pop("invocation_started_at", None)
+
+    # Whether missing results of a hook mean an interruption, and whether the manifest has the start.
+    expected = {
+        "1.9.0": ("error", False),
+        "2026.4.7+1": ("error", False),
+        "2024.5.128": ("success", False),
+        "2.0.0": ("success", True),
+    }
+    for version in expected:
+        copy_run(saved_build, tmp_path / version, version, manifest=add_hook_and_stale_start, results=set_version)
+    upload(tmp_path, "--duckdb", tmp_path / "history.duckdb")
+
+    stored = query(tmp_path / "history.duckdb", "from fct_dbt__invocations")
+    assert {row["dbt_version"]: (row["outcome"], row["run_started_at"].year == 2020) for row in stored} == expected

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.uploader.support import copy_run, plan, query, upload
+from tests.uploader.support import SMALL_PROJECT, copy_run, plan, query, upload
 
 
 def runs(*arguments):
@@ -53,10 +53,21 @@ def test_copies_of_a_run_count_once(saved_build, tmp_path):
 
 
 @pytest.mark.parametrize("args", [{"which": "compile"}, {"which": "show"}, {"__other__": {"command": "compile"}}])
-def test_commands_that_run_nothing_are_skipped(saved_build, tmp_path, args):
+def test_commands_that_build_nothing_are_skipped(saved_build, tmp_path, args):
     summary = plan(copy_run(saved_build, tmp_path, "a", results=lambda results: results.update(args=args)))
     assert summary["uploaded"] == []
-    assert "runs nothing" in summary["skipped"][0]["reason"]
+    assert "builds nothing" in summary["skipped"][0]["reason"]
+
+
+@pytest.mark.engines("duckdb")
+def test_a_clone_is_no_build(make_project, saved_build):
+    project = make_project(SMALL_PROJECT, settings={"on-run-end": []})
+    project.dbt("clone", "--state", str(saved_build), "-s", "orders", status=None)
+
+    summary = plan(project.folder / "target")
+
+    assert summary["uploaded"] == []
+    assert summary["skipped"][0]["reason"] == "results of `dbt clone`, which builds nothing"
 
 
 def test_options_name_only_what_the_files_do_not(saved_build, tmp_path):

@@ -17,6 +17,7 @@ Json = dict[str, Any]
 MAX_BYTES = 2**30
 UNCHECKED_BYTES = 2**26
 HEAD_BYTES = 2**16
+OUT_OF_MEMORY = "needs more memory than this process may use"
 
 EXACT_NAME = re.compile(r"(manifest|run_results|sources)\.json(\.gz)?", re.IGNORECASE)
 LIKELY_NAME = re.compile(r"(?!\._).*(manifest|run[-_]results|sources).*\.json(\.gz)?", re.IGNORECASE)
@@ -61,6 +62,13 @@ def find(paths: Iterable[Path], report: Callable[[BadFile], None]) -> list[Found
 
 def read(path: Path) -> Json:
     """A whole artifact, which has a `metadata` object that names its schema."""
+    # Raised afterwards, since the first error's traceback holds what was read.
+    with suppress(MemoryError):
+        return _read(path)
+    raise BadFile(path, OUT_OF_MEMORY)
+
+
+def _read(path: Path) -> Json:
     with _opened(path) as stream:
         data = stream.read(UNCHECKED_BYTES)
         if len(data) == UNCHECKED_BYTES:
@@ -115,8 +123,8 @@ def _opened(path: Path) -> Iterator[BufferedIOBase]:
         raise BadFile(path, "does not exist") from None
     except EOFError:
         raise BadFile(path, "is cut off") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise BadFile(path, f"is a damaged gzip file: {error}") from None
+    except (gzip.BadGzipFile, zlib.error):
+        raise BadFile(path, "is a damaged gzip file") from None
     except OSError as error:
         raise BadFile(path, f"cannot be read: {error.strerror}") from None
 

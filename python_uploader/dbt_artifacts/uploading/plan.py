@@ -10,8 +10,14 @@ from dbt_artifacts.uploading import artifacts, files
 from dbt_artifacts.uploading.files import BadFile, Found
 from dbt_artifacts.uploading.summary import Summary
 
-# They report `success` for nodes that never ran.
-COMMANDS_THAT_RUN_NOTHING = {"compile": "compile", "generate": "docs generate", "docs": "docs generate", "show": "show"}
+# They report `success` for nodes whose SQL never ran.
+COMMANDS_THAT_BUILD_NOTHING = {
+    "clone": "clone",
+    "compile": "compile",
+    "docs": "docs generate",
+    "generate": "docs generate",
+    "show": "show",
+}
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,8 @@ def _identify(file: Found) -> tuple[str | None, files.Json]:
         metadata = files.read_metadata(file.path)
         kind = files.kind_of(metadata)
         if kind not in ("manifest", "run-results", "sources"):
-            raise BadFile(file.path, f"is a dbt {kind} file, not a manifest, run_results or sources file")
+            what = "a dbt catalog file" if kind == "catalog" else "another kind of dbt artifact"
+            raise BadFile(file.path, f"is {what}, not a manifest, run_results or sources file")
     except BadFile:
         if file.must_be_artifact:
             raise
@@ -99,8 +106,8 @@ def _manifest_file(file: Found, metadata: files.Json) -> ManifestFile:
 def _add_results(path: Path, kind: str, invocations: dict[str, Invocation], summary: Summary) -> None:
     document = artifacts.read_results(path)
     args, invocation_id = document["args"], document["metadata"]["invocation_id"]
-    if command := COMMANDS_THAT_RUN_NOTHING.get(str(args["which"])):
-        summary.skip(path, f"results of `dbt {command}`, which runs nothing")
+    if command := COMMANDS_THAT_BUILD_NOTHING.get(str(args["which"])):
+        summary.skip(path, f"results of `dbt {command}`, which builds nothing")
         return
 
     started_at, completed_at = artifacts.run_times(path, document)

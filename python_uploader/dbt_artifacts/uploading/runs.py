@@ -28,15 +28,15 @@ def describes(manifest: Json, invocation: Invocation, results: list[Json]) -> bo
 
 def make_run(invocation: Invocation, document: Json, manifest: Json | None, names: Names) -> Json:
     metadata, args = document["metadata"], document["args"]
-    version = tuple(map(int, re.findall(r"\d+", str(metadata.get("dbt_version")))[:2]))
+    version = tuple(map(int, re.findall(r"\d{1,9}", str(metadata.get("dbt_version")))[:2]))
     started_at, is_interrupted = invocation.started_at, False
     if manifest:
         is_own = manifest["metadata"].get("invocation_id") == invocation.id
         _add_nodes(document["results"], manifest, with_compiled_code=is_own)
         # dbt 2 has the start only there. dbt-core's manifest may keep that of an earlier run.
-        if is_own and version >= (2, 0) and "invocation_started_at" not in metadata:
+        if is_own and version[:1] == (2,) and "invocation_started_at" not in metadata:
             started_at = artifacts.parse_time(manifest["metadata"].get("invocation_started_at")) or started_at
-        is_interrupted = is_own and (1, 9) <= version < (2, 0) and _missed_its_last_hooks(document, manifest)
+        is_interrupted = is_own and _lists_its_hooks(version) and _missed_its_last_hooks(document, manifest)
     return {
         "invocation_id": invocation.id,
         "dbt_version": metadata.get("dbt_version"),
@@ -70,6 +70,11 @@ def trim_graph(manifest: Json, unstable_keys: list[str]) -> Json:
             for key in unstable.intersection(node):
                 del node[key]
     return graph
+
+
+def _lists_its_hooks(version: tuple[int, ...]) -> bool:
+    """dbt Core does from 1.9, of December 2024. The dbt platform numbers its builds of dbt Core by date."""
+    return (1, 9) <= version < (2,) or version >= (2025,)
 
 
 def _missed_its_last_hooks(document: Json, manifest: Json) -> bool:

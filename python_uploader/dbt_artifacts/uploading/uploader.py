@@ -79,8 +79,10 @@ class Uploader:
                 self._upload_one(invocation, namer, log)
             except BadFile as problem:
                 self._summary.add_problem(problem)
+            except MemoryError:
+                self._summary.add_problem(BadFile(invocation.path, files.OUT_OF_MEMORY))
             except DbtError as error:
-                self._summary.add_problem(BadFile(invocation.path, f"was not recorded: {error.message}"))
+                self._summary.add_problem(BadFile(invocation.path, f"was not recorded: {error.without_quotations()}"))
                 # If this fails too, the fault is not the file's, and the other runs would fare no better.
                 assert log
                 log.recorded_ids([invocation.id])

@@ -6,13 +6,14 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from datetime import datetime, timezone
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, cast
 
 import click
+import yaml
 
 from dbt_artifacts import inlining
 from dbt_artifacts.errors import DbtError
@@ -91,7 +92,10 @@ class Connection:
 
     def _invoke(self, *command: str) -> Any:
         from dbt.cli.main import dbtRunner
+        from dbt_common.events.event_manager_client import cleanup_event_logger
 
+        # Until it has read its options, dbt logs to the standard output that it was imported with.
+        cleanup_event_logger()
         # Standard output is the command's own, whatever an adapter prints.
         with redirect_stdout(sys.stderr):
             outcome = dbtRunner(self._manifest, [_show_macro_log]).invoke([*command, *self._flags])
@@ -193,7 +197,7 @@ def _project_settings(warehouse: Warehouse, scratch: Path) -> dict[str, Any]:
         raise DbtError(f"There is no dbt project in {folders[0]}. Name one with --project-dir, or use --duckdb FILE.")
 
     # A copy of dbt's last parse spares a large project a full one.
-    last_parse = project / (_dbt_variable("TARGET_PATH") or "target") / "partial_parse.msgpack"
+    last_parse = project / _target_path(project) / "partial_parse.msgpack"
     if os.access(last_parse, os.R_OK):
         (scratch / "target").mkdir()
         shutil.copyfile(last_parse, scratch / "target" / last_parse.name)
@@ -203,6 +207,14 @@ def _project_settings(warehouse: Warehouse, scratch: Path) -> dict[str, Any]:
         "profile": warehouse.profile,
         "target": warehouse.target,
     }
+
+
+def _target_path(project: Path) -> str:
+    """A guess, which costs only time if it is wrong. dbt reports a project file that cannot be read."""
+    configured = None
+    with suppress(OSError, ValueError, AttributeError, yaml.YAMLError):
+        configured = yaml.safe_load((project / "dbt_project.yml").read_bytes()).get("target-path")
+    return str(_dbt_variable("TARGET_PATH") or configured or "target")
 
 
 def _dbt_variable(name: str) -> str | None:

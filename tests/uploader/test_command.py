@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import re
@@ -71,6 +72,12 @@ def test_outside_a_project_the_error_names_both_ways_out(saved_build, tmp_path):
 
 def test_duckdb_refuses_options_that_it_would_ignore(saved_build, tmp_path):
     assert "Leave out --target" in upload(saved_build, "--duckdb", tmp_path / "a.db", "-t", "prod", status=2).stderr
+
+
+def test_what_dbt_says_of_its_options_stays_out_of_the_json(saved_build, tmp_path):
+    options = ["--duckdb", tmp_path / "a.db", "--vars", "{a", "--json"]
+    done = subprocess.run([sys.executable, "-m", "dbt_artifacts", "upload", saved_build, *options], capture_output=True)
+    assert "not valid YAML" in json.loads(done.stdout)["errors"][0]["cause"]
 
 
 def test_a_file_that_is_no_database_is_left_alone(saved_build, tmp_path):

@@ -3,7 +3,12 @@
 import gzip
 import json
 import os
+import re
+import shutil
 import sys
+import tempfile
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -17,18 +22,29 @@ def indented(data):
     return json.dumps(json.loads(data), indent=4, ensure_ascii=False)
 
 
+def in_india(time):
+    return datetime.fromisoformat(time[0].decode()).astimezone(timezone(timedelta(hours=5.5))).isoformat().encode()
+
+
 SAVED_AS = {
     "plain": lambda data: data,
     "gzip": gzip.compress,
     "byte-order mark": lambda data: b"\xef\xbb\xbf" + data,
     "indented with CRLF": lambda data: indented(data).replace("\n", "\r\n").encode(),
     "PowerShell": lambda data: indented(data).encode("utf-16"),
+    "local times": lambda data: re.sub(rb"[\d-]{10}T[\d:.]+Z", in_india, data),
     "metadata last": lambda data: json.dumps(dict(reversed(json.loads(data).items()))).encode(),
 }
 
 
 def edited(**changes):
     return lambda data: json.dumps({**json.loads(data), **changes}).encode()
+
+
+def archived(data, kind):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "file").write_bytes(data)
+        return Path(shutil.make_archive(f"{folder}/archive", kind, folder, "file")).read_bytes()
 
 
 BROKEN = {
@@ -38,7 +54,9 @@ BROKEN = {
     "cut gzip": (lambda data: gzip.compress(data)[:-20], "is cut off"),
     "damaged gzip": (lambda data: gzip.compress(data)[:10] + b"\xff" * 99, "is a damaged gzip file"),
     "login page": (lambda data: b"<html>Sign in</html>", "is not valid JSON: Expecting value at line 1, column 1"),
-    "binary": (lambda data: b"PK\x03\x04\xff\xfe\xfa" * 9, "is not JSON text"),
+    "binary": (lambda data: b"\x89PNG\xff\xfe\xfa" * 9, "is not JSON text"),
+    "zip": (lambda data: archived(data, "zip"), "is a zip or tar archive: unpack it"),
+    "tar": (lambda data: archived(data, "gztar"), "is a zip or tar archive: unpack it"),
     "other JSON": (lambda data: b'{"name": "a web app"}', "is not a dbt artifact"),
     "a list": (lambda data: b"[1]", "is not a dbt artifact"),
     "deep": (lambda data: b"[" * 100_000, "is nested too deeply"),
@@ -191,6 +209,12 @@ def test_a_named_file_is_judged_by_its_content(saved_build, tmp_path):
 
     assert [(run["path"], run["manifest"]) for run in summary["uploaded"]] == [(str(results), str(manifest))]
     assert [error["cause"] for error in summary["errors"]] == ["does not exist", "is not a regular file"]
+
+
+def test_a_pattern_may_name_all_of_dbts_files(saved_build):
+    summary = plan(*(saved_build.parent / "shop" / "target").glob("*.json"))
+    assert len(summary["uploaded"]) == 1
+    assert {skipped["reason"] for skipped in summary["skipped"]} == {"written by dbt, but of no run"}
 
 
 def test_a_folder_with_no_artifacts_is_an_error(tmp_path):

@@ -66,9 +66,9 @@ def parse_time(value: object) -> datetime | None:
     text = re.sub(r"\.(\d+)", lambda digits: f".{digits[1]:0<6.6}", str(value)).replace("Z", "+00:00")
     try:
         time = datetime.fromisoformat(text)
-    except ValueError:
+        return time.astimezone(timezone.utc) if time.tzinfo else time.replace(tzinfo=timezone.utc)
+    except (ValueError, OverflowError):
         return None
-    return time if time.tzinfo else time.replace(tzinfo=timezone.utc)
 
 
 def project_id(name: str) -> str:

@@ -80,6 +80,8 @@ def _read(path: Path) -> Json:
             data = stream.read()
     if not data or data.isspace():
         raise BadFile(path, "is empty")
+    if data.startswith(b"PK\x03\x04") or data[257:263] in (b"ustar\0", b"ustar "):
+        raise BadFile(path, "is a zip or tar archive: unpack it, and upload the folder")
     try:
         document = json.loads(data)
     except json.JSONDecodeError as error:

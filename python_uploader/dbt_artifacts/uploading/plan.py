@@ -18,6 +18,14 @@ COMMANDS_THAT_BUILD_NOTHING = {
     "generate": "docs generate",
     "show": "show",
 }
+# What `target/*.json` names besides.
+OTHER_FILES_OF_DBT = {
+    "catalog.json",
+    "graph_summary.json",
+    "osi_document.json",
+    "perf_info.json",
+    "semantic_manifest.json",
+}
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,7 @@ def make_plan(found: Iterable[Found], summary: Summary) -> Plan:
     manifests: list[ManifestFile] = []
     for file in found:
         try:
-            kind, metadata = _identify(file)
+            kind, metadata = _identify(file, summary)
             if kind == "manifest":
                 manifests.append(_manifest_file(file, metadata))
             elif kind:
@@ -77,7 +85,7 @@ def make_plan(found: Iterable[Found], summary: Summary) -> Plan:
     return Plan(ordered, manifests)
 
 
-def _identify(file: Found) -> tuple[str | None, files.Json]:
+def _identify(file: Found, summary: Summary) -> tuple[str | None, files.Json]:
     """A file that only has a likely name, such as semantic_manifest.json, is ignored unless it is what it seems."""
     try:
         metadata = files.read_metadata(file.path)
@@ -86,7 +94,9 @@ def _identify(file: Found) -> tuple[str | None, files.Json]:
             what = "a dbt catalog file" if kind == "catalog" else "another kind of dbt artifact"
             raise BadFile(file.path, f"is {what}, not a manifest, run_results or sources file")
     except BadFile:
-        if file.must_be_artifact:
+        if file.is_named and file.path.name in OTHER_FILES_OF_DBT and file.path.is_file():
+            summary.skip(file.path, "written by dbt, but of no run")
+        elif file.must_be_artifact:
             raise
         return None, {}
     return kind, metadata

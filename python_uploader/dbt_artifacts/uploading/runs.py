@@ -1,7 +1,6 @@
 """Puts an invocation's files into the shape in which the hook's `capture_run` gives a live one."""
 
 import re
-from collections.abc import Iterable
 
 from dbt_artifacts.uploading import artifacts
 from dbt_artifacts.uploading.files import Json
@@ -78,16 +77,14 @@ def _lists_its_hooks(version: tuple[int, ...]) -> bool:
 
 
 def _missed_its_last_hooks(document: Json, manifest: Json) -> bool:
-    """The only trace of Ctrl-C: dbt lists just the nodes that had finished. An empty selection takes no time."""
-
-    def has_last_hook(node_ids: Iterable[str]) -> bool:
-        return any(node_id.startswith("operation.") and "-on-run-end-" in node_id for node_id in node_ids)
-
+    """The only trace of Ctrl-C, or of a hook that did not compile. An empty selection takes no time."""
+    last_hooks = {
+        node_id for node_id in manifest["nodes"] if node_id.startswith("operation.") and "-on-run-end-" in node_id
+    }
     return (
         document["args"]["which"] in ("run", "build", "test", "seed", "snapshot")
         and bool(document.get("elapsed_time"))
-        and has_last_hook(manifest["nodes"])
-        and not has_last_hook(result["unique_id"] for result in document["results"])
+        and not last_hooks <= {result["unique_id"] for result in document["results"]}
     )
 
 

@@ -13,85 +13,34 @@
     {%- set dialect = dbt_artifacts.dialect() %}
     {%- set tables, undeletable = {}, [] %}
     {%- for name in dbt_artifacts.log_tables() %}
-        {%- set wanted = dbt_artifacts.log_relation(name) %}
-        {%- set relation = adapter.get_relation(wanted.database, wanted.schema, wanted.identifier) %}
-        {%- if not relation %}
-            {%- do log('dbt_artifacts: nothing to prune, because ' ~ wanted ~ ' does not exist.', info=true) %}
+        {%- set relation = dbt_artifacts.log_relation(name) %}
+        {%- if not adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
+            {%- do log('dbt_artifacts: nothing to prune, because ' ~ relation ~ ' does not exist.', info=true) %}
             {%- do return(none) %}
         {%- endif %}
-        {%- do tables.update({name: wanted}) %}
-        {%- if not dbt_artifacts.can_change_rows(wanted, dialect) %}{% do undeletable.append(name) %}{% endif %}
+        {%- do tables.update({name: relation}) %}
+        {%- if not dbt_artifacts.can_change_rows(relation, dialect) %}{% do undeletable.append(relation) %}{% endif %}
     {%- endfor %}
-    {%- set is_deleting = delete and not undeletable %}
 
     {%- set now = dbt_artifacts.utc_now() %}
     {%- set cutoff = dbt_artifacts.utc_text(now, -(older_than_days | int)) %}
-    {%- set is_old = 'run_started_at < ' ~ dbt_artifacts.time_literal(cutoff) %}
-    {%- set unfinished %}
-        select upload_id, count(*) as n from {{ tables['executions'] }} as executions
-        where not exists (
-            select 1 from {{ tables['invocations'] }} as invocations where invocations.upload_id = executions.upload_id
-        )
-        group by upload_id
-        having max(recorded_at)
-    {% endset %}
-    {%- set a_day_ago = dbt_artifacts.time_literal(dbt_artifacts.utc_text(now, -1)) %}
-
-    {%- set old = dbt_artifacts.rows_by_key(
-        'select upload_id, count(*) as n from ' ~ tables['invocations'] ~ ' where ' ~ is_old ~ ' group by upload_id'
-    ) %}
-    {%- set executions = dbt_artifacts.rows_by_key(unfinished ~ ' < ' ~ a_day_ago) %}
-    {%- for id, count in dbt_artifacts.rows_by_key(
-        'select upload_id, count(*) as n from ' ~ tables['executions'] ~ ' where ' ~ is_old ~ ' group by upload_id'
-    ).items() if id in old %}
-        {%- do executions.update({id: count}) %}
-    {%- endfor %}
-    {%- set doomed = {'executions': executions, 'invocations': old} %}
-    {%- for name, keys in doomed.items() if is_deleting %}
-        {%- do dbt_artifacts.delete_by_key(tables[name], 'upload_id', keys, dialect) %}
-    {%- endfor %}
-
-    {#- A version may be stored again meanwhile, so its key includes its time. #}
-    {%- set keys = {
-        'graph_members': 'graph_id',
-        'node_versions': 'version_hash || cast(recorded_at as ' ~ dialect['types']['text'] ~ ')',
+    {%- set prune = {
+        'dialect': dialect,
+        'tables': tables,
+        'is_deleting': delete and not undeletable,
+        'is_old': 'run_started_at < ' ~ dbt_artifacts.time_literal(cutoff),
+        'a_day_ago': dbt_artifacts.time_literal(dbt_artifacts.utc_text(now, -1)),
     } %}
-    {%- set kept = 'select distinct graph_id from ' ~ tables['invocations']
-        ~ ('' if is_deleting else ' where not (' ~ is_old ~ ')') %}
-    {%- set unused = {} %}
-    {%- for name, column, needed in [
-        ['graph_members', 'graph_id', kept],
-        [
-            'node_versions',
-            'version_hash',
-            'select distinct version_hash from ' ~ tables['graph_members'] ~ ' where graph_id in (' ~ kept ~ ')'
-        ],
-    ] %}
-        {%- do unused.update({
-            name: 'select row_key, count(*) as n from (select ' ~ column ~ ', ' ~ keys[name] ~ ' as row_key from '
-            ~ tables[name] ~ ') as stored'
-                ~ ' left join (' ~ needed ~ ') as needed on stored.' ~ column ~ ' = needed.' ~ column
-                ~ ' where needed.' ~ column ~ ' is null group by row_key'
-        }) %}
-        {%- do doomed.update({name: dbt_artifacts.rows_by_key(unused[name])}) %}
-    {%- endfor %}
-    {%- set in_flight = dbt_artifacts.rows_by_key(unfinished ~ ' >= ' ~ a_day_ago) %}
-    {%- for name in unused %}
-        {#- An upload that ended just before the check may have taken some back into use. #}
-        {%- set still = {} if in_flight else dbt_artifacts.rows_by_key(unused[name]) if is_deleting else doomed[name] %}
-        {%- for key in doomed[name] | list if key not in still %}{% do doomed[name].pop(key) %}{% endfor %}
-        {%- if is_deleting %}
-            {%- do dbt_artifacts.delete_by_key(tables[name], keys[name], doomed[name], dialect) %}
-        {%- endif %}
-    {%- endfor %}
+    {%- set runs = dbt_artifacts.prune_runs(prune) %}
+    {%- set definitions, in_flight = dbt_artifacts.prune_definitions(prune) %}
 
     {%- set lines = ['dbt_artifacts: pruning runs that started before ' ~ cutoff[:19] ~ ' UTC'] %}
-    {%- for name, rows in doomed.items() %}
-        {%- do lines.append(
-            '  {} {:,} rows from {}'.format(
-                'deleted' if is_deleting else 'would delete', rows.values() | sum | int, tables[name]
-            )
-        ) %}
+    {%- for name, rows in dict(runs, **definitions).items() %}
+        {#- dbt 2's `format` has no thousands separator. #}
+        {%- set count = modules.re.sub('(?<=[0-9])(?=([0-9]{3})+$)', ',', rows.values() | sum | int | string) %}
+        {%- do lines.append('  {} {} rows from {}'.format(
+            'deleted' if prune['is_deleting'] else 'would delete', count, tables[name]
+        )) %}
     {%- endfor %}
     {%- if in_flight %}
         {%- do lines.append(
@@ -102,14 +51,85 @@
     {%- do log(lines | join('\n'), info=true) %}
     {%- if delete and undeletable %}
         {%- do exceptions.raise_compiler_error(
-            'dbt_artifacts deleted nothing: the format of ' ~ tables[undeletable[0]]
+            'dbt_artifacts deleted nothing: the format of ' ~ undeletable[0]
             ~ ' has no `delete`. Pruning needs Delta, Iceberg or Hudi.'
         ) %}
     {%- endif %}
 {%- endmacro %}
 
 
-{% macro rows_by_key(sql) %}{% do return(dict(run_query(sql).rows | map('list'))) %}{% endmacro %}
+{# Old and abandoned uploads. Invocations go first: the views show no execution without one. #}
+{% macro prune_runs(prune) %}
+    {%- set tables, dialect = prune['tables'], prune['dialect'] %}
+    {%- set old_rows = 'select upload_id, count(*) as n from {} where {} group by upload_id' %}
+    {%- set old = dbt_artifacts.rows_by_key(old_rows.format(tables['invocations'], prune['is_old']), dialect) %}
+    {%- set executions = dbt_artifacts.unfinished_uploads(prune, '<') %}
+    {%- for id, count in dbt_artifacts.rows_by_key(
+        old_rows.format(tables['executions'], prune['is_old']), dialect
+    ).items() if id in old %}
+        {%- do executions.update({id: count}) %}
+    {%- endfor %}
+
+    {%- for name, keys in [['invocations', old], ['executions', executions]] if prune['is_deleting'] %}
+        {%- do dbt_artifacts.delete_by_key(tables[name], 'upload_id', keys, dialect) %}
+    {%- endfor %}
+    {%- do return({'invocations': old, 'executions': executions}) %}
+{%- endmacro %}
+
+
+{# Graphs and versions that no invocation uses, and the uploads under way that keep them for now. #}
+{% macro prune_definitions(prune) %}
+    {%- set tables, dialect, is_deleting = prune['tables'], prune['dialect'], prune['is_deleting'] %}
+    {%- set graphs = 'select distinct graph_id from ' ~ tables['invocations']
+        ~ ('' if is_deleting else ' where not (' ~ prune['is_old'] ~ ')') %}
+    {%- set versions = 'select distinct version_hash from ' ~ tables['graph_members']
+        ~ ' where graph_id in (' ~ graphs ~ ')' %}
+    {#- A version may be stored again meanwhile, so its key includes its time. #}
+    {%- set version_key = 'version_hash || cast(recorded_at as ' ~ dialect['types']['text'] ~ ')' %}
+
+    {%- set steps, doomed = [], {} %}
+    {%- for name, column, key, needed in [
+        ['graph_members', 'graph_id', 'graph_id', graphs], ['node_versions', 'version_hash', version_key, versions]
+    ] %}
+        {%- set unused %}
+            select row_key, count(*) as n
+            from (select {{ column }}, {{ key }} as row_key from {{ tables[name] }}) as stored
+            left join ({{ needed }}) as needed on stored.{{ column }} = needed.{{ column }}
+            where needed.{{ column }} is null
+            group by row_key
+        {% endset %}
+        {%- do steps.append([name, key, unused, dbt_artifacts.rows_by_key(unused, dialect)]) %}
+    {%- endfor %}
+
+    {%- set in_flight = dbt_artifacts.unfinished_uploads(prune, '>=') %}
+    {%- for name, key, unused, listed in steps %}
+        {#- An upload that ended just before the check may have taken some back into use. #}
+        {%- set still = {} if in_flight else dbt_artifacts.rows_by_key(unused, dialect) if is_deleting else listed %}
+        {%- do doomed.update({name: dict(listed | items | selectattr(0, 'in', still) | list)}) %}
+        {%- if is_deleting %}{% do dbt_artifacts.delete_by_key(tables[name], key, doomed[name], dialect) %}{% endif %}
+    {%- endfor %}
+    {%- do return([doomed, in_flight]) %}
+{%- endmacro %}
+
+
+{# Executions with no invocation, whose last write is before (<) or after (>=) a day ago. #}
+{% macro unfinished_uploads(prune, comparison) %}
+    {%- set sql %}
+        select upload_id, count(*) as n from {{ prune['tables']['executions'] }} as executions
+        where not exists (
+            select 1 from {{ prune['tables']['invocations'] }} as invocations
+            where invocations.upload_id = executions.upload_id
+        )
+        group by upload_id
+        having max(recorded_at) {{ comparison }} {{ prune['a_day_ago'] }}
+    {% endset %}
+    {%- do return(dbt_artifacts.rows_by_key(sql, prune['dialect'])) %}
+{%- endmacro %}
+
+
+{% macro rows_by_key(sql, dialect) %}
+    {%- do return(dict(dbt_artifacts.fetch_rows(sql, dialect) | map('list'))) %}
+{%- endmacro %}
 
 
 {# Lists of literals, because open-source Delta takes no subquery in a `delete`. #}

@@ -115,6 +115,29 @@ def test_it_deletes_old_runs_and_then_unused_definitions(history):
     }
 
 
+@pytest.mark.engines("postgres")
+def test_a_prune_that_dies_between_two_deletes_leaves_runs_whole_or_gone(make_project):
+    project = make_project()
+    operate(project, "create_dbt_artifacts_tables")
+    project.execute(
+        *definitions("old", ["kept", "replaced"], new=["kept", "replaced"]),
+        *definitions("current", ["kept"], new=[]),
+        *upload("ancient", 100, 100, "old"),
+        *upload("recent", 29, 29, "current"),
+        "create function @die() returns trigger language plpgsql as 'begin raise division_by_zero; end'",
+    )
+    for table in ["invocations", "executions", "graph_members", "node_versions"]:
+        before = contents(project)
+        project.execute(f"create trigger die before delete on {LOG}{table} execute function @die()")
+        assert "division_by_zero" in operate(project, PRUNE, status=1, older_than_days=30, delete=True)
+        project.execute(f"drop trigger die on {LOG}{table}")
+        left = contents(project)
+        assert left == before or left["invocations"] == ["recent"]
+
+    operate(project, PRUNE, older_than_days=30, delete=True)
+    assert list(contents(project).values()) == [["recent"], ["recent"], ["kept"], ["current"]]
+
+
 @contextmanager
 def paused(project, action, table, work):
     """Runs `work` up to its statement of this kind on this table, where it waits until the block ends."""
@@ -127,7 +150,7 @@ def paused(project, action, table, work):
         connection.autocommit = True
         cursor = connection.cursor()
         cursor.execute(
-            f"create function {name}() returns trigger language plpgsql as "
+            f"create function {name}() returns trigger language plpgsql set lock_timeout = 0 as "
             f"'begin perform pg_advisory_xact_lock({key}); return null; end';"
             f"create trigger pause before {action} on {project.schema}.dbt_artifacts_log__{table} "
             f"execute function {name}();"

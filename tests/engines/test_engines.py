@@ -1,5 +1,7 @@
 """A stand-in refuses what its warehouse would, or the suites that pass on it would show less than they seem to."""
 
+import hashlib
+
 import pytest
 
 from tests.support.project import Project
@@ -33,6 +35,20 @@ def test_a_stand_in_refuses(project, sql, message):
         pytest.skip("this is the warehouse itself")
     with pytest.raises(RuntimeError, match=message):
         project.execute(sql)
+
+
+@pytest.mark.engines("bigquery", "databricks")
+def test_an_emulated_update_changes_only_the_rows_that_match(project):
+    md5 = "to_hex(md5(k))" if project.engine.name == "bigquery" else "md5(k)"
+    text = r"'it\'s \\ where \u0024{x}'" + (
+        " ' and more'" if project.engine.name == "databricks" else " || ' and more'"
+    )
+    *_, rows = project.execute(
+        "create table @u as select 'a' as k, 'old' as v, 1 as n union all select 'b', 'old', null",
+        f"update @u set v = case {md5} when '{hashlib.md5(b'a').hexdigest()}' then {text} end, n = n + 1 where n > 0",
+        "select k, v, n from @u order by k",
+    )
+    assert [tuple(row.values()) for row in rows] == [("a", r"it's \ where ${x} and more", 2), ("b", "old", None)]
 
 
 @pytest.mark.engines("bigquery", "databricks")

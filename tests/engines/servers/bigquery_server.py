@@ -1,5 +1,6 @@
 """Serves Crucible on the given port. A statement reaches it only once ZetaSQL and BigQuery's size limits allow it."""
 
+import itertools
 import sys
 import threading
 
@@ -19,6 +20,7 @@ MAX_QUERY_CHARACTERS = 1024 * 1024
 MAX_VIEW_CHARACTERS = 256 * 1024
 
 checker = Checker()
+throttled_inserts = itertools.count(1)
 one_at_a_time = threading.Lock()
 
 
@@ -28,16 +30,22 @@ def columns_of(path: tuple[str, ...], context: ExecContext) -> list[Field]:
     return [encoding.schema_field(column.name, column.type) for column in found.columns]
 
 
-def delete(statement: exp.Delete, context: ExecContext) -> Result:
-    """Crucible has no DELETE, so the table is refilled with the rows that stay."""
+def change_rows(statement: exp.Delete | exp.Update, context: ExecContext) -> Result:
+    """Crucible has no DELETE or UPDATE, so the table is refilled with the rows that result."""
     found = metadata.find_table(context, metadata.name_of(statement.this, context))
     table = qualified(found.catalog, found.schema, found.name)
-    stays = exp.not_(exp.func("coalesce", statement.args["where"].this, exp.false()))
-    kept = translate_query(exp.select("*").from_(statement.this).where(stays), context).sql
-    context.run_sql(f"create or replace temp table kept as {kept}")
+    matches = exp.func("coalesce", statement.args["where"].this, exp.false())
+    queries = {"kept": exp.select("*").from_(statement.this).where(exp.not_(matches))}
+    if isinstance(statement, exp.Update):
+        given = {item.this.name.lower(): item.expression for item in statement.expressions}
+        names = [column.name for column in found.columns]
+        values = [exp.alias_(given.get(name.lower(), exp.column(name, quoted=True)), name) for name in names]
+        queries["changed"] = exp.select(*values).from_(statement.this).where(matches)
+    for name, query in queries.items():
+        context.run_sql(f"create or replace temp table {name} as {translate_query(query.copy(), context).sql}")
     before = context.run_sql(f"delete from {table}", returns_rows=False).rowcount
-    after = context.run_sql(f"insert into {table} from kept", returns_rows=False).rowcount
-    return Result("DELETE", rowcount=before - after)
+    after = {name: context.run_sql(f"insert into {table} from {name}", returns_rows=False).rowcount for name in queries}
+    return Result(statement.key.upper(), rowcount=before - after["kept"])
 
 
 def run_statement(sql: str, paths: list[tuple[str, ...]], context: ExecContext) -> Result:
@@ -61,9 +69,11 @@ def run_statement(sql: str, paths: list[tuple[str, ...]], context: ExecContext) 
         if missing and "Table not found" in str(error):
             raise next(iter(missing.values())) from error
         raise
+    if isinstance(tree, exp.Insert) and "_throttled" in str(paths) and next(throttled_inserts) % 3:
+        raise errors.invalid("Exceeded rate limits: too many table update operations for this table.")
     if isinstance(tree, exp.Create) and tree.kind == "VIEW" and len(sql) > MAX_VIEW_CHARACTERS:
         raise errors.invalid("The view is too large. The maximum view length is 256K characters.")
-    return delete(tree, context) if isinstance(tree, exp.Delete) else context.execute(statement)
+    return change_rows(tree, context) if isinstance(tree, exp.Delete | exp.Update) else context.execute(statement)
 
 
 def execute_checked(pipeline: Pipeline, session: Session, sql: str, params: None = None) -> list[Result]:

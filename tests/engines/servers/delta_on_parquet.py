@@ -9,6 +9,7 @@ from sqlglot import exp
 
 CATALOG = "hive_metastore"
 LITERAL_OR_COMMENT = re.compile(r"""('(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|--[^\n]*|/\*.*?\*/)""", re.DOTALL)
+ADJACENT_LITERALS = re.compile(rf"{LITERAL_OR_COMMENT.pattern}(?:(?<=') '(?:[^'\\]++|\\.)*+')*", re.DOTALL)
 LEADING_COMMENTS = re.compile(r"(?:\s+|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
 NAME = r"((?:`[^`]*`|[\w.])+)"
 PARQUET_PROVIDER = re.compile(r'(Provider: |"provider":")parquet')
@@ -85,6 +86,27 @@ def merge(spark: SparkSession, sql: str) -> DataFrame:
     return overwrite(spark, table, " union all ".join([updated, *inserts]))
 
 
+def update(spark: SparkSession, table: str, clauses: str) -> DataFrame:
+    """Literals are set aside while the statement is parsed, so that Spark reads them as they were sent."""
+    literals = []
+
+    def set_aside(found: re.Match[str]) -> str:
+        literals.append(found[0])
+        return f" bridge_literal_{len(literals) - 1} " if found[0][0] in "'\"" else " "
+
+    def text(node: exp.Expr) -> str:
+        return re.sub(r"bridge_literal_(\d+)", lambda found: literals[int(found[1])], node.sql("spark"))
+
+    statement = sqlglot.parse_one(f"update t {ADJACENT_LITERALS.sub(set_aside, clauses)}", read="databricks")
+    where = statement.args.get("where")
+    condition = text(where.this) if where else "true"
+    values = {name.lower(): f"`{name}`" for name in spark.table(table).columns}
+    for item in statement.expressions:
+        name = item.this.name.lower()
+        values[name] = f"if({condition}, {text(item.expression)}, {values[name]}) as `{name}`"
+    return overwrite(spark, table, f"select {', '.join(values.values())} from {table} {statement.this.alias}")
+
+
 def run(spark: SparkSession, sql: str) -> DataFrame:
     # dbt sends a seed's typed columns as strings, with no column list, and Delta casts them.
     is_seed = re.match(rf"(?i)insert\s+(?:into|overwrite)\s+{NAME}\s+values\b", sql)
@@ -94,6 +116,8 @@ def run(spark: SparkSession, sql: str) -> DataFrame:
     if found := re.fullmatch(rf"(?is)delete\s+from\s+{NAME}(.*?)(?:\bwhere\b(.*))?", sql):
         table, alias, condition = found.groups("true")
         return overwrite(spark, table, f"select * from {table} {alias} where ({condition}\n) is not true")
+    if found := re.fullmatch(rf"(?is)update\s+{NAME}(.*)", sql):
+        return update(spark, found[1], found[2])
     if re.match(r"(?i)merge\b", sql):
         return merge(spark, sql)
     return spark.sql(sql)

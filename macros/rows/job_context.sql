@@ -11,6 +11,7 @@
             'task_id': '{AIRFLOW_CTX_TASK_ID}',
             'attempt': '{AIRFLOW_CTX_TRY_NUMBER}',
             'logical_date': '{AIRFLOW_CTX_LOGICAL_DATE}',
+            'execution_date': '{AIRFLOW_CTX_EXECUTION_DATE}',
         },
         {
             'name': 'dbt_cloud',
@@ -33,7 +34,14 @@
             'job_name': '{CI_PROJECT_PATH}',
             'job_url': '{CI_PIPELINE_URL}',
             'task_id': '{CI_JOB_NAME}',
+            'retries': '{CI_JOB_RETRY_COUNT}',
             'git_sha': '{CI_COMMIT_SHA}',
+        },
+        {
+            'name': 'databricks',
+            'run': 'databricks:{databricks_job_run_id}',
+            'job_name': '{databricks_job_id}',
+            'task_id': '{databricks_task_run_id}',
         },
     ]) %}
 {%- endmacro %}
@@ -43,6 +51,7 @@
     {%- do return(
         modules.re.findall('\\{([A-Z_]+)\\}', dbt_artifacts.orchestrators() ~ '') | unique | list
         + ['DBT_CLOUD_PROJECT_ID', 'DBT_CLOUD_RUN_REASON_CATEGORY', 'DBT_CLOUD_RUN_REASON']
+        + ['DBT_DATABRICKS_HTTP_SESSION_HEADERS']
     ) %}
 {%- endmacro %}
 
@@ -50,8 +59,44 @@
 {# Any of those variables may also be given with the prefix DBT_ENV_CUSTOM_ENV_, and then reaches run_results.json. #}
 {% macro job_context(run) %}
     {%- set values = dict((run['environment'] or {}) | items | list + (run['custom_envs'] or {}) | items | list) %}
+    {%- set response = run['results'] | map(attribute='adapter_response') | select | first or {} %}
+    {%- set headers = values.pop('DBT_DATABRICKS_HTTP_SESSION_HEADERS', none) %}
+    {%- if response['job_run_id'] or headers %}
+        {%- set ids = response if response['job_run_id'] else dbt_artifacts.databricks_job_ids(headers) %}
+        {%- for name in ['job_id', 'job_run_id', 'task_run_id'] %}
+            {%- do values.update({'databricks_' ~ name: ids[name] or none}) %}
+        {%- endfor %}
+    {%- endif %}
     {%- set job = dbt_artifacts.orchestrated_job(values) if values.values() | select | list else {} %}
     {%- do return(dict(job, job_run_id=job['job_run_id'] or run['invocation_id'], variables=values)) %}
+{%- endmacro %}
+
+
+{# A failed node has no adapter response. These are the headers from which dbt-databricks takes the same ids. #}
+{% macro databricks_job_ids(headers) %}
+    {%- set encoded = modules.re.findall('Sql-Query-Source": *"([A-Za-z0-9+/]*)', headers) | join %}
+    {%- set source = dbt_artifacts.from_base64(encoded) %}
+    {%- set ids = {} %}
+    {%- for name, key in [['job_id', 'Dbsql-Job-Id'], ['job_run_id', '"job_run_id'], ['task_run_id', 'Dbsql-Run-Id']] %}
+        {%- do ids.update({name: modules.re.findall(key ~ '": *"?([0-9]+)', headers ~ source)[:1] | join}) %}
+    {%- endfor %}
+    {%- do return(ids) %}
+{%- endmacro %}
+
+
+{# Only the characters from the space to `z` are kept. #}
+{% macro from_base64(text) %}
+    {%- set upper, lower = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz' %}
+    {%- set digits = upper ~ lower ~ '0123456789+/' %}
+    {%- set ascii = ' !"#$%&\'()*+,-./0123456789:;<=>?@' ~ upper ~ '[\\]^_`' ~ lower %}
+    {%- set characters = [] %}
+    {%- for a, b, c, d in text | batch(4, 'A') %}
+        {%- set bits = ((digits.find(a) * 64 + digits.find(b)) * 64 + digits.find(c)) * 64 + digits.find(d) %}
+        {%- for code in [bits // 65536, bits // 256 % 256, bits % 256] if 32 <= code and code <= 122 %}
+            {%- do characters.append(ascii[code - 32]) %}
+        {%- endfor %}
+    {%- endfor %}
+    {%- do return(characters | join) %}
 {%- endmacro %}
 
 
@@ -65,15 +110,16 @@
         {%- endif %}
     {%- endfor %}
 
-    {%- set attempt = (values['JOB_ATTEMPT'] or job['attempt'] or '') ~ '' %}
+    {%- set given = values['JOB_ATTEMPT'] or job['attempt'] %}
+    {%- set count = (given or job['retries'] or '') ~ '' %}
     {%- do return({
         'job_run_id': values['JOB_RUN_ID'] or job['run'],
         'orchestrator': job['name'] or ('custom' if values['JOB_RUN_ID'] else none),
         'job_name': values['JOB_NAME'] or job['job_name'],
         'job_url': values['JOB_URL'] or job['job_url'],
         'task_id': values['JOB_TASK_ID'] or job['task_id'],
-        'attempt': attempt | int if modules.re.match('[0-9]{1,9}$', attempt) else none,
-        'logical_date': job['logical_date'],
+        'attempt': count | int + (0 if given else 1) if modules.re.match('[0-9]{1,9}$', count) else none,
+        'logical_date': job['logical_date'] or job['execution_date'] or none,
         'git_sha': job['git_sha'],
     }) %}
 {%- endmacro %}

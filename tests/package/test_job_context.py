@@ -1,10 +1,11 @@
+import base64
+import json
 import os
 
 import pytest
 
 from tests.support import isolated
-
-pytestmark = pytest.mark.engines("duckdb")
+from tests.uploader.support import upload
 
 AIRFLOW = {
     "AIRFLOW_CTX_DAG_ID": "daily",
@@ -26,7 +27,24 @@ FROM_AIRFLOW = {
     "task_id": "a.run",
     "is_retry": True,
 }
+DAY = "2024-03-01T00:00:00+00:00"
+DATABRICKS = {
+    "DBT_DATABRICKS_HTTP_SESSION_HEADERS": json.dumps(
+        {
+            "X-Databricks-Dbsql-Job-Id": "11",
+            "X-Databricks-Dbsql-Run-Id": "33",
+            "X-Databricks-Sql-Query-Source": base64.b64encode('{"by": "é?>", "job_run_id": 22}'.encode()).decode(),
+        }
+    )
+}
+FROM_DATABRICKS = {"job_run_id": "databricks:22", "orchestrator": "databricks", "job_name": "11", "task_id": "33"}
 CASES = {
+    "airflow 2": ({**AIRFLOW, "AIRFLOW_CTX_EXECUTION_DATE": DAY}, {"logical_date": DAY}),
+    "airflow 3": ({**AIRFLOW, "AIRFLOW_CTX_LOGICAL_DATE": DAY}, {"logical_date": DAY}),
+    "gitlab, first attempt": ({"CI_PIPELINE_ID": "9", "CI_JOB_RETRY_COUNT": "0"}, {"attempt": 1, "is_retry": False}),
+    "gitlab, retried": ({"CI_PIPELINE_ID": "9", "CI_JOB_RETRY_COUNT": "1"}, {"attempt": 2, "is_retry": True}),
+    "databricks": (DATABRICKS, FROM_DATABRICKS),
+    "databricks, other headers": (dict.fromkeys(DATABRICKS, '{"X-Team": '), {"orchestrator": None}),
     "airflow": (AIRFLOW, FROM_AIRFLOW),
     "airflow in a pod": ({f"DBT_ENV_CUSTOM_ENV_{name}": value for name, value in AIRFLOW.items()}, FROM_AIRFLOW),
     "github": (
@@ -60,11 +78,24 @@ def project(make_project):
     return project
 
 
+@pytest.mark.engines("duckdb")
 @pytest.mark.parametrize("case", CASES)
 def test_the_orchestrators_context_is_recorded(project, case):
     env, expected = CASES[case]
     (row,) = project.rows("fct_dbt__invocations", project.dbt("run", "-s", "a", env=env))
     assert {column: row[column] for column in expected} == expected
+
+
+@pytest.mark.engines("databricks")
+def test_a_databricks_job_is_known_to_the_hook_when_all_fails_and_to_the_uploader(project):
+    project.write({"models/broken.sql": "select no_such_column"})
+    failed = project.dbt("run", "-s", "broken", env=DATABRICKS, status=1)
+    project.configure({"on-run-end": []})
+    unrecorded = project.dbt("run", "-s", "a", env=DATABRICKS)
+    upload("target", project=project)
+    for run in (failed, unrecorded):
+        (row,) = project.rows("fct_dbt__invocations", run)
+        assert {column: row[column] for column in FROM_DATABRICKS} == FROM_DATABRICKS
 
 
 def run_twice_in_one_process(folder):
@@ -76,6 +107,7 @@ def run_twice_in_one_process(folder):
         assert dbtRunner().invoke(["run", "-s", "a", "--profiles-dir", "."]).success
 
 
+@pytest.mark.engines("duckdb")
 def test_each_call_from_one_program_has_its_own_context(project):
     isolated.call(run_twice_in_one_process, isolated.environment(project.engine.env), project.folder)
     latest = project.query("select job_run_id from @fct_dbt__invocations order by run_started_at desc limit 2")

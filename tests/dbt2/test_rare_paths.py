@@ -1,0 +1,23 @@
+"""Macros that an ordinary run does not reach, in dbt 2's Jinja."""
+
+from tests.dbt2.test_dbt_2 import driver, pytestmark  # noqa: F401
+from tests.package.test_job_context import DATABRICKS
+
+
+def test_a_databricks_job_is_recognised(make_project, driver):  # noqa: F811
+    project = make_project({"models/a.sql": "{{ config(materialized='table') }} select * from range(5)"})
+    project.dbt("run", "-s", "a", env={**DATABRICKS, **driver})
+    assert [row["job_run_id"] for row in project.rows("dbt_artifacts_log__invocations")] == ["databricks:22"]
+
+
+def test_pruning(make_project, driver):  # noqa: F811
+    project = make_project({"models/a.sql": "select 1 as id"})
+    project.dbt("run", "-s", "a", env=driver)
+    project.execute(
+        "insert into @dbt_artifacts_log__executions select e.* from @dbt_artifacts_log__executions e, range(1233)"
+    )
+    run = project.dbt(
+        "run-operation", "prune_dbt_artifacts", "--args", "{older_than_days: 0, delete: true}", env=driver
+    )
+    assert "deleted 1,234 rows" in run.output
+    assert set(project.log_counts().values()) == {0}

@@ -1,6 +1,10 @@
-{# Sends a statement that returns no rows, and commits it. #}
-{% macro send_statement(sql, dialect) %}
+{# Sends a statement that returns no rows, and commits it. On Spark 3.5, `run_query` fails on such a statement. #}
+{% macro send_statement(sql, dialect=none) %}
+    {%- set dialect = dialect or dbt_artifacts.dialect() %}
     {%- set sql = dialect['statement_prefix'] ~ sql %}
+    {%- for _ in range(dialect['resends']) %}
+        {%- if dbt_artifacts.attempt(adapter.execute, sql) %}{% do return(none) %}{% endif %}
+    {%- endfor %}
     {%- if not dialect['has_add_query'] %}{% do return(run_query(sql)) %}{% endif %}
     {#- Writing megabytes of SQL to dbt's debug log takes longer than running it. #}
     {%- set sent = adapter.add_query(sql, auto_begin=false, abridge_sql_log=true) %}

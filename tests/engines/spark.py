@@ -1,5 +1,6 @@
 """A real Spark Thrift server."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,7 +59,7 @@ def configure(name: str, scratch: Path) -> dict[str, str]:
 
 @contextmanager
 def serve(scratch: Path) -> Iterator[Engine]:
-    env = configure("spark", scratch)
+    env = configure(os.environ.get("DBT_ARTIFACTS_TEST_SPARK_REQUIREMENTS", "spark"), scratch)
     port = free_port()
     command = [
         f"{env['SPARK_HOME']}/bin/spark-submit",

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from tests.engines.engine import REPOSITORY
+from tests.support.project import new_schema
 
 OWN_DIALECT = """
 {% macro duckdb__dialect() %}
@@ -22,6 +23,20 @@ LOCK_TIMEOUTS = """
     {% do print('during ' ~ during ~ ', after ' ~ run_query(sql).rows[0][0]) %}
 {% endmacro %}
 """
+DAY_OF_TIME = (
+    "select {{ dbt_artifacts.expression('utc_date', dbt_artifacts.time_literal('2024-03-01T23:30:00')) }} as d"
+)
+SHOW_GRANTS = """
+{% macro grants() %}
+    {% set store = {'dialect': dbt_artifacts.dialect(), 'relations': {'e': dbt_artifacts.log_relation('executions')}} %}
+    {% do print(dbt_artifacts.log_grant_statements(store, 'e') | join('\\n')) %}
+{% endmacro %}
+"""
+WRITER_GRANTS = {
+    "bigquery": ("user:ci@example.com", ['`roles/bigquery.dataEditor` "user:ci@example.com"']),
+    "databricks": ("ci", ["select `ci`", "modify `ci`"]),
+    "snowflake": ("ci", ["select ci", "insert ci"]),
+}
 
 
 @pytest.mark.engines("duckdb")
@@ -69,3 +84,52 @@ def test_the_hook_gives_up_on_a_lock(make_project):
         run = project.dbt("run", "-s", "a", hook_fails=True)
     assert "lock timeout" in run.log
     assert project.log_counts()["invocations"] == 1
+
+
+@pytest.mark.engines("bigquery")
+def test_an_insert_that_meets_a_rate_limit_is_sent_again(engine, make_project):
+    if engine.is_real_account:
+        pytest.skip("only the stand-in throttles on request")
+    project = make_project({"models/a.sql": "select 1 as id"}, schema=f"{new_schema()}_throttled")
+    sent = project.dbt("run", "-s", "a").log_statements
+    assert sum(sql.startswith("insert") and "__executions" in sql for sql in sent) == 3
+    counts = project.log_counts()
+    assert (counts["invocations"], counts["executions"]) == (1, 1)
+
+
+@pytest.mark.engines("bigquery")
+def test_times_name_their_zone(make_project):
+    """The stand-in has no `default_time_zone`, so this reads the SQL."""
+    project = make_project({"models/a.sql": DAY_OF_TIME}, settings={"on-run-end": []})
+    assert "date(timestamp('2024-03-01T23:30:00', 'UTC'), 'UTC')" in project.dbt("run").log
+    assert str(project.rows("a")[0]["d"]) == "2024-03-01"
+
+
+@pytest.mark.engines(*WRITER_GRANTS)
+def test_writers_get_the_warehouses_own_privileges(engine, make_project):
+    writer, expected = WRITER_GRANTS[engine.name]
+    settings = {"models": {"dbt_artifacts": {"sources": {"+meta": {"log_writers": writer}}}}}
+    output = make_project({"macros/grants.sql": SHOW_GRANTS}, settings=settings).dbt("run-operation", "grants").output
+    assert [
+        " ".join(grant) for grant in re.findall(r"grant (\S+) on .*log__executions\S* to (\S+)", output)
+    ] == expected
+
+
+@pytest.mark.engines("postgres")
+def test_writers_may_record_and_get_nothing_on_the_views(make_project):
+    writer, reader = new_schema(), new_schema()
+    sources = {"+meta": {"log_writers": [writer]}, "+grants": {"select": [reader]}}
+    project = make_project(
+        {"models/a.sql": "select 1 as id"}, settings={"models": {"dbt_artifacts": {"sources": sources}}}
+    )
+    project.execute(f"create role {writer} login password 'scratch'", f"create role {reader}")
+    project.dbt("run", "-s", "dbt_artifacts.sources.invocations")
+    project.execute(f"grant usage, create on schema {project.schema} to {writer}")
+    project.add_target("writer", project.schema, user=writer, password="scratch")
+    project.dbt("run", "-s", "a", "--target", "writer")
+    assert project.log_counts()["invocations"] == 2
+    on_view = project.query(
+        "select grantee from information_schema.table_privileges "
+        f"where table_name = 'src_dbt__invocations' and grantee in ('{writer}', '{reader}')"
+    )
+    assert on_view == [{"grantee": reader}]

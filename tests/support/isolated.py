@@ -106,7 +106,9 @@ def run_sql(target, statements):
             adapter.connections.get_thread_connection().handle.autocommit = True
         for statement in statements:
             try:
-                _, table = adapter.execute(statement, fetch=True)
+                # Spark 3.5's driver raises when it is asked for the rows of a statement that has none.
+                is_change = target["type"] == "spark" and statement.split()[0] in ("create", "insert", "drop", "alter")
+                _, table = adapter.execute(statement, fetch=not is_change)
             except Exception as error:
                 # dbt's own errors do not survive pickling.
                 raise RuntimeError(f"{error}\nin: {statement[:2000]}") from None

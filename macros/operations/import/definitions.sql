@@ -63,7 +63,7 @@
         inner join (select graph_id, min(command_invocation_id) as id from {{ graphs }} group by graph_id) as examples
             on members.command_invocation_id = examples.id
     {% endset %}
-    {%- do run_query(sql) %}
+    {%- do dbt_artifacts.send_statement(sql) %}
 {%- endmacro %}
 
 

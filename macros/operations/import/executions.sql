@@ -93,7 +93,7 @@
         {% endif %}
         where runs.state = 'new' and old_rows.copy_number = 1
     {% endset %}
-    {%- do run_query(sql) %}
+    {%- do dbt_artifacts.send_statement(sql) %}
 {%- endmacro %}
 
 

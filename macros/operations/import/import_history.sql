@@ -28,15 +28,17 @@
             {%- do dbt_artifacts.drop_scratch_tables(row[0] | int) %}
         {%- endfor %}
     {%- endif %}
-    {%- do run_query('drop table if exists ' ~ note) %}
-    {%- do run_query(job['dialect']['create_scratch'].format(note) ~ " select '" ~ job['stamp'] ~ "' as stamp") %}
+    {%- do dbt_artifacts.send_statement('drop table if exists ' ~ note) %}
+    {%- do dbt_artifacts.send_statement(
+        job['dialect']['create_scratch'].format(note) ~ " select '" ~ job['stamp'] ~ "' as stamp"
+    ) %}
 
     {%- set runs = dbt_artifacts.scratch_table(job, 'runs', dbt_artifacts.old_runs_sql(job)) %}
     {%- set states = dict(
         run_query('select state, count(*) as n from ' ~ runs ~ ' group by state').rows | map('list')
     ) %}
     {%- if states['new'] %}
-        {%- do run_query(
+        {%- do dbt_artifacts.send_statement(
             'insert into ' ~ relations['executions']
             ~ ' (upload_id, command_invocation_id, run_started_at, recorded_at)'
             ~ ' select upload_id, command_invocation_id, run_started_at, ' ~ dbt_artifacts.time_literal(now) ~ ' from '
@@ -50,7 +52,7 @@
         {%- do dbt_artifacts.import_invocations(job) %}
     {%- endif %}
     {%- do dbt_artifacts.drop_scratch_tables(job['stamp']) %}
-    {%- do run_query('drop table if exists ' ~ note) %}
+    {%- do dbt_artifacts.send_statement('drop table if exists ' ~ note) %}
     {%- do adapter.cache_dropped(note) %}
 
     {%- set counts = {} %}
@@ -81,7 +83,7 @@
 {# Stores a query's rows beside the log, and notes the table in `job`. #}
 {% macro scratch_table(job, name, sql) %}
     {%- set relation = dbt_artifacts.log_relation('scratch_' ~ job['stamp'] ~ '_' ~ name) %}
-    {%- do run_query(job['dialect']['create_scratch'].format(relation) ~ ' ' ~ sql) %}
+    {%- do dbt_artifacts.send_statement(job['dialect']['create_scratch'].format(relation) ~ ' ' ~ sql) %}
     {%- do job['scratch'].update({name: relation}) %}
     {%- do return(relation) %}
 {%- endmacro %}
@@ -89,7 +91,8 @@
 
 {% macro drop_scratch_tables(stamp) %}
     {%- for name in ['invocations', 'definitions', 'errors', 'runs', 'prepared', 'members', 'graphs', 'masked'] %}
-        {%- do run_query('drop table if exists ' ~ dbt_artifacts.log_relation('scratch_' ~ stamp ~ '_' ~ name)) %}
+        {%- set relation = dbt_artifacts.log_relation('scratch_' ~ stamp ~ '_' ~ name) %}
+        {%- do dbt_artifacts.send_statement('drop table if exists ' ~ relation) %}
     {%- endfor %}
 {%- endmacro %}
 

@@ -175,5 +175,5 @@
             left join {{ job['scratch']['graphs'] }} as graphs on runs.described_by = graphs.command_invocation_id
         {% endif %}
     {% endset %}
-    {%- do run_query(sql) %}
+    {%- do dbt_artifacts.send_statement(sql) %}
 {%- endmacro %}

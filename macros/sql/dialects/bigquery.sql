@@ -1,4 +1,8 @@
-{# JSON is stored as text and parsed in the views, so that no value can make an insert fail. #}
+{#
+    JSON is stored as text and parsed in the views, so that no value can make an insert fail.
+    UTC is named, since a project can set another `default_time_zone`.
+    dbt-bigquery's own retry attaches to the job that a rate limit failed, hence `resends`.
+#}
 {% macro bigquery__dialect() %}
     {%- set json_object = "parse_json(json_query({0}, '$.{1}'), wide_number_mode => 'round')" %}
     {%- do return({
@@ -8,12 +12,16 @@
             'float': 'float64', 'json': 'string',
         },
         'create_tables': dbt_artifacts.bigquery_create_tables,
+        'create_schema': dbt_artifacts.bigquery_create_schema,
+        'writer_privileges': ['roles/bigquery.dataEditor'],
         'has_inline_bytes': true,
         'has_add_query': false,
+        'resends': 4,
         'max_statement_bytes': 1000000,
         'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['\n', '\\n'], ['\r', '\\r']],
         'rows_from': 'unnest(json_query_array({rows})) as cells',
         'row_cell': "json_value(cells, '$[{index}]')",
+        'timestamp_from_text': "timestamp({0}, 'UTC')",
         'json_text': "json_value({0}, '$.{1}')",
         'json_object': json_object,
         'json_array': "json_value_array({0}, '$.{1}')",
@@ -26,10 +34,17 @@
         'md5': 'to_hex(md5({0}))',
         'first_number': "regexp_extract({0}, '[0-9]+')",
         'seconds_between': '(timestamp_diff({1}, {0}, microsecond) / 1000000)',
-        'utc_date': 'date({0})',
+        'utc_date': "date({0}, 'UTC')",
         'utc_now': 'current_timestamp()',
         'to_json': "cast(json_query(to_json_string(struct({0} as item)), '$.item') as string)",
     }) %}
+{%- endmacro %}
+
+
+{# dbt 2 looks for datasets in one region only, and creates them in the target's project. #}
+{% macro bigquery_create_schema(schema, dialect) %}
+    {%- if dbt_version[:2] != '2.' %}{% do return(dbt_artifacts.create_schema_if_missing(schema, dialect)) %}{% endif %}
+    {%- do run_query('begin create schema if not exists ' ~ schema ~ '; exception when error then select 1; end') %}
 {%- endmacro %}
 
 

@@ -1,6 +1,6 @@
 {# JSON is stored as text and parsed in the views, so that no value can make an insert fail. #}
 {% macro snowflake__dialect() %}
-    {#- 'd' allows a repeated key, which a user's keys 1 and '1' become. #}
+    {#- 'd' allows a repeated key, which a user's keys 1 and '1' become. A key in brackets always keeps its case. #}
     {%- set parsed = "parse_json({0}, 'd')" %}
     {%- do return({
         'adapter': 'snowflake',
@@ -14,13 +14,13 @@
         'rows_from': 'table(flatten(input => parse_json({rows}))) as source',
         'row_cell': 'source.value[{index}]::varchar',
         'timestamp_from_text': 'cast({0} as timestamp_ntz)',
-        'json_text': parsed ~ ':"{1}"::varchar',
-        'json_object': parsed ~ ':"{1}"::object',
-        'json_array': parsed ~ ':"{1}"::array',
-        'json_freshness': "parse_json('[' || " ~ parsed ~ ':"{1}"::varchar' ~ " || ']')::array",
-        'json_fragment': 'to_json(' ~ parsed ~ ':"{1}")',
+        'json_text': parsed ~ "['{1}']::varchar",
+        'json_object': parsed ~ "['{1}']::object",
+        'json_array': parsed ~ "['{1}']::array",
+        'json_freshness': "parse_json('[' || " ~ parsed ~ "['{1}']::varchar || ']')::array",
+        'json_fragment': 'to_json(' ~ parsed ~ "['{1}'])",
         'json_document': parsed ~ '::object',
-        'join_elements': ', lateral flatten(input => ' ~ parsed ~ ':"{1}") as {2}',
+        'join_elements': ', lateral flatten(input => ' ~ parsed ~ "['{1}']) as {2}",
         'element_json': 'to_json({0}.value)',
         'element_text': '{0}.value::varchar',
         'first_number': "regexp_substr({0}, '[0-9]+')",

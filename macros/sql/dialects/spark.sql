@@ -11,6 +11,8 @@
             'float': 'double', 'json': 'string',
         },
         'create_tables': dbt_artifacts.spark_create_tables,
+        'create_schema': dbt_artifacts.spark_create_schema,
+        'writer_privileges': ['select', 'modify'],
         'max_statement_bytes': 4000000,
         'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['${', '\\u0024{']],
         'literal_piece': '(?s)(?:\\\\u0024|\\\\.|.){1,200}',
@@ -28,6 +30,14 @@
         'create_scratch': 'create table {0} using parquet as',
         'delete_needs': ['delta', 'iceberg', 'hudi'],
     }) %}
+{%- endmacro %}
+
+
+{# dbt 2's own check reads the current catalog's information_schema, which a Hive metastore does not have. #}
+{% macro spark_create_schema(schema, dialect) %}
+    {%- set catalog = ' in ' ~ adapter.quote(schema.database) if schema.database else '' %}
+    {%- set existing = dbt_artifacts.fetch_rows('show schemas' ~ catalog, dialect) | map('first') | map('lower') %}
+    {%- if schema.schema | lower not in existing | list %}{% do adapter.create_schema(schema) %}{% endif %}
 {%- endmacro %}
 
 

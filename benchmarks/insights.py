@@ -32,7 +32,7 @@ RECORD = """
             'adapter_response': {'rows_affected': 1000},
         }) %}
     {% endfor %}
-    {% set project = dbt_artifacts.describe_graph(graph, [], settings) %}
+    {% set project = dbt_artifacts.capture_project(graph, [], settings) %}
     {% do dbt_artifacts.record_run(dbt_artifacts.open_log(), run, project, settings) %}
 {% endmacro %}
 """

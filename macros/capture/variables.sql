@@ -1,14 +1,7 @@
-{#
-    An error would cost the run its record, so vars and environment variables are read in ways that raise none.
-    dbt-core's `ref` carries the project's configuration and manifest. That is undocumented, so each use checks for it.
-#}
+{# An error would cost the run its record, so vars and environment variables are read in ways that raise none. #}
 
-{# Every var as it was written, or none where dbt does not show them. #}
-{% macro unrendered_vars() %}
-    {%- if builtins.ref.config is undefined or builtins.ref.config.vars is undefined %}
-        {%- do return(none) %}
-    {%- endif %}
-    {%- set declared = builtins.ref.config.vars.to_dict() %}
+{# Every var as it was written, whichever scope it is in. #}
+{% macro merged_vars(declared) %}
     {%- set variables = {} %}
     {%- for scope in [declared, declared['dbt_artifacts'], declared[project_name], invocation_args_dict['vars']] %}
         {%- if scope is mapping %}{% do variables.update(scope) %}{% endif %}
@@ -17,33 +10,17 @@
 {%- endmacro %}
 
 
+{# `variables` is none where dbt does not show them. A var whose Jinja cannot be rendered here stays as written. #}
 {% macro read_var(name, variables) %}
-    {%- if variables is none %}{% do return(var(name, none)) %}{% endif %}
-    {%- set value = variables.get(name) %}
-    {%- do return(dbt_artifacts.render_var(name, value) if value is string and '{{' in value else value) %}
+    {%- set written = (variables or {}).get(name) %}
+    {%- set needs_dbt = variables is none or written is string and '{' in written %}
+    {%- set rendered = dbt_artifacts.attempt(var, name, written) if needs_dbt else none %}
+    {%- do return(written if rendered is none else rendered) %}
 {%- endmacro %}
 
 
 {% macro is_var_on(name, variables) %}
     {%- do return(dbt_artifacts.read_var('dbt_artifacts_' ~ name, variables) | lower in ['true', '1', 'yes']) %}
-{%- endmacro %}
-
-
-{# var() renders a text value, which can raise. Only expressions that cannot are rendered; others stay as written. #}
-{% macro render_var(name, value) %}
-    {%- set quoted = '(?:\'[^\'\\\\]*\'|"[^"\\\\]*")' %}
-    {%- set harmless = '\\{\\{\\s*(?:target\\.\\w+|invocation_id|project_name'
-        ~ '|run_started_at(?:\\.strftime\\(' ~ quoted ~ '\\))?'
-        ~ '|env_var\\(\\s*' ~ quoted ~ '\\s*(?:,\\s*' ~ quoted ~ '\\s*)?\\))'
-        ~ '\\s*(?:\\|\\s*(?:lower|upper|trim|int|string|as_text)\\s*)*\\}\\}' %}
-    {%- set unset = [] %}
-    {%- for required in modules.re.findall('env_var\\(\\s*.([^\'"]*).\\s*\\)', value) %}
-        {%- if not dbt_artifacts.read_env_var(required) %}{% do unset.append(required) %}{% endif %}
-    {%- endfor %}
-    {%- if unset or 'DBT_ENV_SECRET' in value or modules.re.search('\\{[{%#]', modules.re.sub(harmless, '', value)) %}
-        {%- do return(value) %}
-    {%- endif %}
-    {%- do return(var(name, value)) %}
 {%- endmacro %}
 
 
@@ -53,16 +30,16 @@
 {%- endmacro %}
 
 
-{#
-    The environment variables that parsing read, since YAML reaches `graph` rendered. dbt tracks most of them, but not
-    those in descriptions. Call this before env_var(), which adds to dbt's list.
-#}
-{% macro parsed_env_vars() %}
-    {%- set manifest = builtins.ref.manifest %}
-    {%- if not manifest or not manifest.files %}{% do return({'tracked': {}, 'untracked': []}) %}{% endif %}
-    {%- set tracked = dict(manifest.env_vars | items | list + builtins.ref.config.project_env_vars | items | list) %}
-    {%- set yaml = manifest.files.values() | selectattr('parse_file_type', 'eq', 'schema')
-        | map(attribute='dfy') | join %}
-    {%- set called = modules.re.findall('env_var\\s*\\(\\s*\\W{1,2}(\\w+)', yaml) if 'env_var' in yaml else [] %}
-    {%- do return({'tracked': tracked, 'untracked': called | reject('in', tracked) | list}) %}
+{# {name: [value, default]} for each literal env_var() call in `text`, and each var() call whose name says secret. #}
+{% macro read_calls(text, variables, rules) %}
+    {%- set named = [] %}
+    {%- for name, default in dbt_artifacts.calls_in(text, 'env_var') %}
+        {%- do named.append({name: [dbt_artifacts.read_env_var(name), default]}) %}
+    {%- endfor %}
+    {%- for name, default in dbt_artifacts.calls_in(text, 'var')
+        if modules.re.search('{parts}|{words}|{doubtful}'.format(**rules['names']), name | lower)
+        and dbt_artifacts.is_secret_name(name, rules['names']) %}
+        {%- do named.append({name: [dbt_artifacts.read_var(name, variables), default]}) %}
+    {%- endfor %}
+    {%- do return(named) %}
 {%- endmacro %}

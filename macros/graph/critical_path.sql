@@ -4,7 +4,7 @@
     SQL finds a longest path only by listing paths, and Spark has no recursion at all. One pass over the graph here
     does it. The invocation that ends a chain has seen all of that chain, so the mart takes the slowest one stored.
 #}
-{% macro critical_path(project, executions, earlier_seconds) %}
+{% macro critical_path(parents, executions, earlier_seconds) %}
     {%- set idle = dbt_artifacts.idle_statuses() %}
     {%- set spent = earlier_seconds.copy() %}
     {%- for row in executions if row['status'] not in idle %}
@@ -16,7 +16,7 @@
     {%- endfor %}
 
     {%- set path = [] %}
-    {%- for node_id in (dbt_artifacts.slowest_chain(project, spent) if spent | length > 1 else spent) %}
+    {%- for node_id in (dbt_artifacts.slowest_chain(parents, spent) if spent | length > 1 else spent) %}
         {%- do path.append({'step': loop.index, 'node_id': node_id, 'seconds': spent[node_id]}) %}
     {%- endfor %}
     {%- do return(path) %}
@@ -24,9 +24,8 @@
 
 
 {# Chains of the same length are told apart by node id, so that the answer does not depend on the graph's order. #}
-{% macro slowest_chain(project, spent) %}
-    {%- set order = dbt_artifacts.dependency_order(project) %}
-    {%- set parents = project['parents'] %}
+{% macro slowest_chain(parents, spent) %}
+    {%- set order = dbt_artifacts.dependency_order(parents) %}
     {#- For each node, the slowest chain that ends there: [seconds, last node that ran, the one before it]. #}
     {%- set chains = {} %}
     {%- set slowest = namespace(overall=[-1, '', none], parent=none) %}

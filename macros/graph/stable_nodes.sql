@@ -10,32 +10,33 @@
 
 {# [id, node, parents, macros] for each node to store, in a form that is the same after any parse. This loop is hot. #}
 {% macro stable_nodes(manifest) %}
-    {%- set keys = dbt_artifacts.unstable_node_keys() + ['depends_on'] %}
-    {%- set dropped, dropped_count = dict(zip(keys, keys)), keys | length %}
+    {%- set dropped = dbt_artifacts.unstable_node_keys() + ['depends_on'] %}
     {%- set entries = [] %}
 
     {%- for section in ['nodes', 'sources', 'exposures', 'functions'] %}
         {%- for node_id, given in (manifest[section] or {}).items()
             if node_id[:9] not in ['operation', 'analysis.'] and (given['config'] or {})['enabled'] is not false %}
-            {#- Keys keep their first place, so one slice drops them all, and a later pair only replaces a value. #}
-            {%- set pairs = (dict(dropped, **given) | items | list)[dropped_count:] %}
+            {%- set node = dict(given) %}
+            {%- set remove = node.pop %}
+            {%- for key in dropped if key in given %}{% do remove(key) %}{% endfor %}
+
             {#- dbt builds these lists from sets. #}
             {%- for key in ['tags', 'sources', 'primary_key'] if key in given and given[key] and given[key][1:] %}
-                {%- do pairs.append([key, given[key] | sort(case_sensitive=true)]) %}
+                {%- do node.update({key: given[key] | sort(case_sensitive=true)}) %}
             {%- endfor %}
             {%- set tags = (given['config'] or {})['tags'] %}
             {%- if tags and tags[1:] and tags is not string %}
-                {%- do pairs.append(['config', dict(given['config'], tags=tags | sort(case_sensitive=true))]) %}
+                {%- do node.update({'config': dict(given['config'], tags=tags | sort(case_sensitive=true))}) %}
             {%- endif %}
             {%- if given['columns'] and given['columns'].values() | selectattr('tags') | list %}
-                {%- do pairs.append(['columns', dbt_artifacts.with_sorted_tags(given['columns'])]) %}
+                {%- do node.update({'columns': dbt_artifacts.with_sorted_tags(given['columns'])}) %}
             {%- endif %}
 
             {%- set depends_on = given['depends_on'] or {} %}
             {%- set parents = depends_on['nodes'] or [] %}
             {%- do entries.append([
                 node_id,
-                dict(pairs),
+                node,
                 parents | unique(case_sensitive=true) | sort(case_sensitive=true) if parents[1:] else parents,
                 depends_on['macros'] or [],
             ]) %}

@@ -16,15 +16,8 @@
 {%- endmacro %}
 
 
-{# The graph's ids, each after all that it depends on. Kept in `project`, which the uploader uses for many runs. #}
-{% macro dependency_order(project) %}
-    {%- if 'order' in project %}{% do return(project['order']) %}{% endif %}
-    {%- set parents = project['parents'] %}
-    {%- for section, nodes in (project['whole_graph'] or {}).items() if section != 'unit_tests' %}
-        {%- for node_id, node in nodes.items() if node_id not in parents %}
-            {%- do parents.update({node_id: (node['depends_on'] or {})['nodes'] or []}) %}
-        {%- endfor %}
-    {%- endfor %}
+{# The ids in `parents`, each after all that it depends on. #}
+{% macro dependency_order(parents) %}
     {%- set children, waiting, order = {}, {}, [] %}
     {%- for node_id, upstream in parents.items() %}
         {%- set known = upstream | select('in', parents) | list %}
@@ -38,6 +31,5 @@
             {%- if not waiting[child] %}{% do order.append(child) %}{% endif %}
         {%- endfor %}
     {%- endfor %}
-    {%- do project.update({'order': order}) %}
     {%- do return(order) %}
 {%- endmacro %}

@@ -1,96 +1,102 @@
-{# Definitions count as stored only once a complete invocation names them, and not if their table had been dropped. #}
-
 {#
-    One query for all that the log knows which bears on this run:
-      same_parse   the stored graph that came from the same inputs, if any
-      graphs       by hash, the graph with this run's hash or, before that hash is known, the target's latest graphs
-      job_seconds  the seconds that the job run's other invocations spent on each node
+    One query, on the eight days either side of the run, for all that the log knows which bears on it:
+      format_version  the newest storage format
+      graph_id        the stored graph that has `graph_hash`, if any
+      recent_graphs   the ids of the target's latest graphs
+      job_seconds     the seconds that the job run's other invocations spent on each node
+    A graph counts as stored only once a complete invocation names it, and not if a table of it was emptied since.
 #}
-{% macro look_up_run(store, run, project, job) %}
-    {%- set parse_hash = project['parse_hash'] or 'none' %}
+{% macro look_up_run(store, run, graph_hash, job_run_id) %}
+    {%- set relations, types = store['relations'], store['dialect']['types'] %}
+    {%- set start = dbt_artifacts.time_literal(dbt_artifacts.utc_text(run['started_at'], -8)) %}
+    {%- set is_near = 'run_started_at between ' ~ start ~ ' and '
+        ~ dbt_artifacts.time_literal(dbt_artifacts.utc_text(run['started_at'], 8)) %}
+    {%- set is_same_target = "coalesce(project_name, '') = " ~ dbt_artifacts.name_literal(run['project_name'], store)
+        ~ " and coalesce(target_name, '') = " ~ dbt_artifacts.name_literal(run['target']['name'], store) %}
     {%- set sql %}
-        select kind, id, graph_hash, seconds from (
-            select
-                case when parse_hash = '{{ parse_hash }}' then 'same_parse' else 'graph' end as kind,
-                max(graph_id) as id,
-                graph_hash,
-                cast(null as {{ store['dialect']['types']['float'] }}) as seconds,
-                max(upload_id) as last_upload_id
-            from {{ store['relations']['invocations'] }}
-            where graph_hash is not null and (
-                parse_hash = '{{ parse_hash }}'
-                or {% if project['hash'] %}graph_hash = '{{ project['hash'] }}'
-                {% else %}{{ dbt_artifacts.same_project_and_target(run, project['masks']) }}{% endif %}
-            )
-            group by 1, 3
+        select 'format' as kind, cast(null as {{ types['text'] }}) as id,
+            cast(max(format_version) as {{ types['float'] }}) as amount
+        from {{ relations['invocations'] }}
+        where {{ is_near }}
+        union all
+        select kind, graph_id, null from (
+            select case when graph_hash = '{{ graph_hash }}' then 'same' else 'recent' end as kind, graph_id, last_upload_id
+            from (
+                select graph_hash, graph_id, min(recorded_at) as first_named_at, max(upload_id) as last_upload_id
+                from {{ relations['invocations'] }}
+                where {{ is_near }} and (graph_hash = '{{ graph_hash }}' or graph_hash is not null and {{ is_same_target }})
+                group by graph_hash, graph_id
+            ) as named
+            where {% for table in ['node_versions', 'graph_members'] %}{{ 'and' if not loop.first }} first_named_at >= (
+                select min(recorded_at) from (
+                    select recorded_at from (
+                        select recorded_at from {{ relations[table] }} where recorded_at < {{ start }} limit 1
+                    ) as any_older
+                    union all
+                    select min(recorded_at) from {{ relations[table] }} where recorded_at >= {{ start }}
+                ) as held
+            ) {% endfor %}
             order by kind desc, last_upload_id desc
-            limit 50
+            limit 10
         ) as graphs
-        {{ dbt_artifacts.job_seconds_query(store, run, project, job) if job['orchestrator'] }}
+        {% if job_run_id %}
+        union all
+        select 'node', node_id, sum(total_node_runtime) from (
+            select distinct upload_id, node_id, total_node_runtime
+            from {{ relations['executions'] }}
+            where {{ is_near }} and node_id is not null
+                and status not in ('{{ dbt_artifacts.idle_statuses() | join("', '") }}')
+                and upload_id in (
+                    select min(upload_id)
+                    from {{ relations['invocations'] }}
+                    where {{ is_near }} and {{ is_same_target }}
+                        and job_run_id = {{ dbt_artifacts.name_literal(job_run_id, store) }}
+                        and command_invocation_id <> {{ dbt_artifacts.name_literal(run['invocation_id'], store) }}
+                    group by command_invocation_id
+                )
+        ) as results
+        group by node_id
+        {% endif %}
     {% endset %}
 
-    {%- set known = {'same_parse': none, 'graphs': {}, 'job_seconds': {}} %}
-    {%- for kind, id, graph_hash, seconds in run_query(sql).rows %}
-        {%- set stored = {'graph_id': id, 'graph_hash': graph_hash} %}
+    {%- set known = {'format_version': none, 'graph_id': none, 'recent_graphs': [], 'job_seconds': {}} %}
+    {%- for kind, id, amount in dbt_artifacts.read_log(store, relations, sql) %}
         {%- if kind == 'node' %}
-            {%- do known['job_seconds'].update({id: (seconds or 0) | float}) %}
-        {%- elif not store['created'] %}
-            {%- do known['graphs'].update({graph_hash: stored}) %}
-            {%- if kind == 'same_parse' %}{% do known.update({'same_parse': stored}) %}{% endif %}
+            {%- do known['job_seconds'].update({id: (amount or 0) | float}) %}
+        {%- elif kind == 'recent' %}
+            {%- do known['recent_graphs'].append(id) %}
+        {%- else %}
+            {%- do known.update({'graph_id': id} if kind == 'same' else {'format_version': amount}) %}
         {%- endif %}
     {%- endfor %}
     {%- do return(known) %}
 {%- endmacro %}
 
 
-{% macro job_seconds_query(store, run, project, job) %}
-    union all
-    select 'node', node_id, null, sum(total_node_runtime)
-    from {{ store['relations']['executions'] }}
-    where run_started_at between {{ dbt_artifacts.time_literal(dbt_artifacts.utc_text(run['started_at'], -7)) }}
-            and {{ dbt_artifacts.time_literal(dbt_artifacts.utc_text(run['started_at'], 7)) }}
-        and node_id is not null
-        and status not in ('{{ dbt_artifacts.idle_statuses() | join("', '") }}')
-        and upload_id in (
-            select min(upload_id)
-            from {{ store['relations']['invocations'] }}
-            where job_run_id = {{ dbt_artifacts.text_literal(
-                dbt_artifacts.plain_text(job['job_run_id'], project['masks'])
-            ) }}
-                and command_invocation_id <> {{ dbt_artifacts.text_literal(run['invocation_id']) }}
-                and {{ dbt_artifacts.same_project_and_target(run, project['masks']) }}
-            group by command_invocation_id
-        )
-    group by node_id
-{% endmacro %}
-
-
-{# The version hashes of the target's latest graphs. Older ones are stored again, so this does not grow with history. #}
-{% macro look_up_versions(store, run, project) %}
-    {%- set stored = {} %}
-    {%- if store['created'] %}{% do return(stored) %}{% endif %}
+{# The version hashes in some graphs. A graph's id starts with the day on which it was stored. #}
+{% macro look_up_versions(store, graph_ids) %}
+    {%- if not graph_ids %}{% do return({}) %}{% endif %}
+    {%- set first, literals = graph_ids | min, [] %}
+    {%- for id in graph_ids %}{% do literals.append(dbt_artifacts.name_literal(id, store)) %}{% endfor %}
     {%- set sql %}
-        select distinct members.version_hash
-        from {{ store['relations']['graph_members'] }} as members
-        inner join (
-            select graph_id, max(upload_id) as last_upload_id
-            from {{ store['relations']['invocations'] }}
-            where graph_id is not null and {{ dbt_artifacts.same_project_and_target(run, project['masks']) }}
-            group by graph_id
-            order by last_upload_id desc
-            limit 10
-        ) as recent on members.graph_id = recent.graph_id
+        select distinct version_hash
+        from {{ store['relations']['graph_members'] }}
+        where graph_id in ({{ literals | join(', ') }})
+            and recorded_at >= {{ dbt_artifacts.time_literal([first[:4], first[4:6], first[6:8]] | join('-') ~ 'T00:00:00') }}
     {% endset %}
-    {%- for row in run_query(sql).rows %}{% do stored.update({row[0]: true}) %}{% endfor %}
-    {%- do return(stored) %}
+    {%- set hashes = dbt_artifacts.read_log(store, ['graph_members'], sql) | map('first') | list %}
+    {%- do return(dict(zip(hashes, hashes))) %}
 {%- endmacro %}
 
 
-{% macro same_project_and_target(run, masks) -%}
-    {%- for column, name in [
-        ['project_name', run['project_name'] or ''], ['target_name', run['target']['name'] or '']
-    ] -%}
-        {{ ' and ' if not loop.first }}coalesce({{ column }}, '') =
-        {{ dbt_artifacts.text_literal(dbt_artifacts.plain_text(name, masks) if masks['values'] else name) }}
-    {%- endfor -%}
+{% macro read_log(store, tables, sql) %}
+    {%- do dbt_artifacts.note_statement(store, 'select from', tables) %}
+    {%- set rows = dbt_artifacts.fetch_rows(sql, store['dialect']) %}
+    {%- do store['progress'].pop('statement') %}
+    {%- do return(rows) %}
+{%- endmacro %}
+
+
+{% macro name_literal(name, store) %}
+    {%- do return(dbt_artifacts.text_literal(dbt_artifacts.plain_text(name or ''), store['dialect'])) %}
 {%- endmacro %}

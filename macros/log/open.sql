@@ -1,5 +1,5 @@
 {# Creates the log tables that are missing, and returns what reading and writing them needs. #}
-{% macro open_log() %}
+{% macro open_log(progress={}) %}
     {%- set obstacle = dbt_artifacts.why_no_log() %}
     {%- if obstacle %}
         {%- do exceptions.raise_compiler_error('dbt_artifacts cannot keep history here, because ' ~ obstacle) %}
@@ -8,17 +8,17 @@
     {%- set dialect = dbt_artifacts.dialect() %}
     {%- set tables = dbt_artifacts.log_tables() %}
     {%- set relations = {} %}
-    {%- set missing = [] %}
-    {%- for name in tables %}
-        {%- set relation = dbt_artifacts.log_relation(name) %}
-        {%- do relations.update({name: relation}) %}
-        {%- if not adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
-            {%- do missing.append(name) %}
-        {%- endif %}
-    {%- endfor %}
+    {%- for name in tables %}{% do relations.update({name: dbt_artifacts.log_relation(name)}) %}{% endfor %}
+    {%- set store = {'dialect': dialect, 'tables': tables, 'relations': relations, 'created': [], 'progress': progress} %}
 
-    {%- set store = {'dialect': dialect, 'tables': tables, 'relations': relations, 'created': missing} %}
-    {%- if missing %}{% do dbt_artifacts.create_log_tables(store, missing) %}{% endif %}
+    {%- do dbt_artifacts.note_statement(store, 'list', tables) %}
+    {%- for name, relation in relations.items()
+        if not adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
+        {%- do store['created'].append(name) %}
+    {%- endfor %}
+    {%- if store['created'] %}{% do dbt_artifacts.create_log_tables(store, store['created']) %}{% endif %}
+    {%- do progress.pop('statement') %}
+
     {#- An operation may go on to write with run_query, which commits nothing while a transaction is open. #}
     {%- if flags.WHICH == 'run-operation' %}{% do dbt_artifacts.send_statement('select 1', dialect) %}{% endif %}
     {%- do return(store) %}
@@ -43,6 +43,7 @@
         )) %}
     {%- endfor %}
 
+    {%- do dbt_artifacts.note_statement(store, 'create', names) %}
     {%- do dialect['create_tables'](definitions) %}
 {%- endmacro %}
 
@@ -50,8 +51,33 @@
 {# Opens the log and brings its grants up to date, which is too much work for every hook. #}
 {% macro prepare_log() %}
     {%- set store = dbt_artifacts.open_log() %}
+    {%- do dbt_artifacts.say_what_was_created(store) %}
     {%- for name in store['tables'] if name not in store['created'] %}
         {%- for grant in dbt_artifacts.log_grant_statements(store, name) %}{% do run_query(grant) %}{% endfor %}
     {%- endfor %}
     {%- do return(store) %}
+{%- endmacro %}
+
+
+{# A log that a clean-up job dropped must not start again unnoticed. #}
+{% macro say_what_was_created(store) %}
+    {%- if store['created'] | length == store['tables'] | length %}
+        {%- do log(
+            'dbt_artifacts: started a new, empty history in ' ~ store['relations']['invocations'].without_identifier()
+            ~ '. If you had one, its tables dbt_artifacts_log__* were dropped or are in another schema.', info=true
+        ) %}
+    {%- elif store['created'] %}
+        {%- do log(
+            'dbt_artifacts: dbt_artifacts_log__' ~ store['created'] | join(' and dbt_artifacts_log__')
+            ~ ' had been dropped. That part of the history starts again, empty.', info=true
+        ) %}
+    {%- endif %}
+{%- endmacro %}
+
+
+{# The hook cannot see an error's message, so it notes what it is about to ask of the warehouse. #}
+{% macro note_statement(store, action, tables) %}
+    {%- do store['progress'].update({'statement': {
+        'action': action, 'tables': tables | list, 'sent_at': modules.datetime.datetime.now().timestamp(),
+    }}) %}
 {%- endmacro %}

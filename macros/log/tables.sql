@@ -1,10 +1,5 @@
-{% macro log_format_version() %}{% do return(1) %}{% endmacro %}
-
-
 {#
-    The log's tables and their columns, in the order of creation. Two kinds of text and two of JSON:
-      id        ours or dbt's own (a hash, an id, a status); never masked
-      text      may hold anything
+    The log's tables and their columns, in the order of creation. Two of the kinds are JSON:
       json      an object whose fields the views read
       document  an object that is only read whole; a row has it as JSON text
 #}
@@ -14,9 +9,9 @@
             'time_column': 'recorded_at',
             'lookup_columns': ['version_hash'],
             'columns': {
-                'version_hash': 'id',
+                'version_hash': 'text',
                 'node_id': 'text',
-                'resource_type': 'id',
+                'resource_type': 'text',
                 'recorded_at': 'timestamp',
                 'properties': 'json',
                 'all_results': 'document',
@@ -26,8 +21,8 @@
             'time_column': 'recorded_at',
             'lookup_columns': ['graph_id'],
             'columns': {
-                'graph_id': 'id',
-                'version_hash': 'id',
+                'graph_id': 'text',
+                'version_hash': 'text',
                 'recorded_at': 'timestamp',
             },
         },
@@ -35,17 +30,17 @@
             'time_column': 'run_started_at',
             'lookup_columns': ['node_id', 'name', 'upload_id'],
             'columns': {
-                'upload_id': 'id',
-                'command_invocation_id': 'id',
+                'upload_id': 'text',
+                'command_invocation_id': 'text',
                 'run_started_at': 'timestamp',
                 'recorded_at': 'timestamp',
                 'node_id': 'text',
-                'resource_type': 'id',
+                'resource_type': 'text',
                 'name': 'text',
                 'materialization': 'text',
-                'version_hash': 'id',
-                'status': 'id',
-                'thread_id': 'id',
+                'version_hash': 'text',
+                'status': 'text',
+                'thread_id': 'text',
                 'was_full_refresh': 'boolean',
                 'compile_started_at': 'timestamp',
                 'query_completed_at': 'timestamp',
@@ -55,7 +50,7 @@
                 'bytes_processed': 'integer',
                 'bytes_billed': 'integer',
                 'slot_ms': 'integer',
-                'compiled_sql_hash': 'id',
+                'compiled_sql_hash': 'text',
                 'message': 'text',
                 'detail': 'json',
             },
@@ -64,22 +59,22 @@
             'time_column': 'run_started_at',
             'lookup_columns': ['upload_id'],
             'columns': {
-                'upload_id': 'id',
+                'upload_id': 'text',
                 'format_version': 'integer',
-                'command_invocation_id': 'id',
+                'command_invocation_id': 'text',
                 'run_started_at': 'timestamp',
                 'run_completed_at': 'timestamp',
                 'recorded_at': 'timestamp',
                 'project_name': 'text',
                 'target_name': 'text',
                 'job_run_id': 'text',
-                'dbt_command': 'id',
-                'outcome': 'id',
+                'dbt_command': 'text',
+                'outcome': 'text',
                 'is_empty': 'boolean',
                 'is_sampled': 'boolean',
-                'graph_id': 'id',
-                'graph_hash': 'id',
-                'parse_hash': 'id',
+                'graph_id': 'text',
+                'graph_hash': 'text',
+                'parse_hash': 'text',
                 'detail': 'json',
             },
         },

@@ -4,7 +4,7 @@
 
     Rows travel as one JSON literal: that needs no escaping value by value, and no VALUES list to grow too complex.
 #}
-{% macro insert_rows(store, table, rows, masks, shared={}) %}
+{% macro insert_rows(store, table, rows, shared={}) %}
     {%- if not rows %}{% do return(none) %}{% endif %}
     {%- set dialect = store['dialect'] %}
     {%- set kinds = store['tables'][table]['columns'] %}
@@ -24,20 +24,20 @@
     {#- The margin is for the comment that dbt adds to a query. #}
     {%- set room = dialect['max_statement_bytes'] - head | length - tail | length - 8192 %}
     {#- dbt Core's JSON is ASCII, so its length is its size. In dbt 2's a character can take four bytes. #}
-    {%- if dbt_version[:2] != '1.' and modules.re.search('[^ -~\\s]', tojson(rows)) %}
+    {%- if dbt_version[:2] == '2.' and modules.re.search('[^ -~\\s]', tojson(rows)) %}
         {%- set room = room // 4 %}
     {%- endif %}
     {%- set batch = namespace(texts=[], size=0) %}
     {%- for chunk in rows | batch(100) %}
         {%- set json = dbt_artifacts.attempt(dbt_artifacts.encode_rows, chunk, kinds) %}
-        {%- if not json or dbt_artifacts.has_surrogate(json) or dbt_artifacts.looks_unfit(json, masks) %}
-            {%- set json = dbt_artifacts.encode_rows(dbt_artifacts.plain_rows(chunk, kinds, masks), kinds) %}
+        {%- if dbt_artifacts.looks_unfit(json) %}
+            {%- set json = dbt_artifacts.encode_rows(dbt_artifacts.plain_rows(chunk, kinds), kinds) %}
         {%- endif %}
         {%- set whole_chunk = dbt_artifacts.escape_text(json[1:-1], dialect) %}
         {%- set fits = batch.size + whole_chunk | length <= room %}
         {%- for text in ([whole_chunk] if fits else dbt_artifacts.fitted_rows(json, columns, kinds, dialect, room)) %}
             {%- if batch.size + text | length > room or batch.size > dialect['batch_bytes'] | default(room) %}
-                {%- do dbt_artifacts.send_statement(head ~ batch.texts | join(',') ~ tail, dialect) %}
+                {%- do dbt_artifacts.send_insert(store, table, head ~ batch.texts | join(',') ~ tail) %}
                 {%- set batch.texts = [] %}
                 {%- set batch.size = 0 %}
             {%- endif %}
@@ -45,7 +45,7 @@
             {%- set batch.size = batch.size + text | length + 1 %}
         {%- endfor %}
     {%- endfor %}
-    {%- do dbt_artifacts.send_statement(head ~ batch.texts | join(',') ~ tail, dialect) %}
+    {%- do dbt_artifacts.send_insert(store, table, head ~ batch.texts | join(',') ~ tail) %}
 {%- endmacro %}
 
 
@@ -60,4 +60,28 @@
         {%- do columns.append(cells or rows | map(attribute=name)) %}
     {%- endfor %}
     {%- do return(tojson(zip(*columns) | list)) %}
+{%- endmacro %}
+
+
+{% macro plain_rows(rows, kinds) %}
+    {%- set documents = kinds | items | selectattr(1, 'eq', 'document') | map('first') | list %}
+    {%- set cleaned = [] %}
+    {%- for row in rows %}
+        {%- set plain = row.copy() %}
+        {%- for column in documents if row[column] %}{% do plain.update({column: fromjson(row[column])}) %}{% endfor %}
+        {%- set is_clean = not dbt_artifacts.needs_cleaning(plain) %}
+        {%- for column in row if not is_clean and row[column] is not none %}
+            {%- set value = dbt_artifacts.plain_value(plain[column]) %}
+            {%- do plain.update({column: tojson(value) if column in documents else value}) %}
+        {%- endfor %}
+        {%- do cleaned.append(row if is_clean else plain) %}
+    {%- endfor %}
+    {%- do return(cleaned) %}
+{%- endmacro %}
+
+
+{% macro send_insert(store, table, sql) %}
+    {%- do dbt_artifacts.note_statement(store, 'insert into', [table]) %}
+    {%- do dbt_artifacts.send_statement(sql, store['dialect']) %}
+    {%- do store['progress'].pop('statement') %}
 {%- endmacro %}

@@ -1,5 +1,5 @@
 {#
-    Stores one run, given the description of its project's graph.
+    Stores one run, given the description of its project. Returns none, or why the log is not to be written to.
 
     The order matters. The invocation goes last, and the views show nothing of an upload without one. The executions
     go before the look-up: they tell a concurrent prune that an upload may be relying on stored definitions.
@@ -15,42 +15,44 @@
         'recorded_at': now,
     } %}
 
+    {%- do store['progress'].update({'step': 'making the rows of dbt_artifacts_log__executions'}) %}
     {%- set executions = dbt_artifacts.execution_rows(run, project, settings) %}
-    {%- set rows = executions or [{'node_id': none}] %}
-    {%- do dbt_artifacts.insert_rows(store, 'executions', rows, project['masks'], shared) %}
+    {%- do dbt_artifacts.insert_rows(store, 'executions', executions or [{'node_id': none}], shared) %}
 
+    {%- do store['progress'].update({'step': 'looking up the job run and the stored definitions'}) %}
     {%- set job = dbt_artifacts.job_context(run) %}
-    {%- set known = dbt_artifacts.look_up_run(store, run, project, job) %}
-    {%- set is_partial = project['whole_graph'] and not known['same_parse'] %}
-    {%- set project = dbt_artifacts.whole_project(project, settings) if is_partial else project %}
-    {%- set stored = known['same_parse'] or known['graphs'].get(project['hash']) %}
-    {%- if project['hash'] and not stored %}
-        {%- do dbt_artifacts.record_graph(store, run, project, settings, upload_id, now) %}
+    {%- set known = dbt_artifacts.look_up_run(store, run, project['hash'], job['orchestrator'] and job['job_run_id']) %}
+    {%- set too_new = dbt_artifacts.why_too_new(known['format_version']) %}
+    {%- if too_new %}{% do return(too_new) %}{% endif %}
+
+    {%- set graph_id = known['graph_id'] or (upload_id if project['hash'] else none) %}
+    {%- if graph_id == upload_id %}
+        {%- do store['progress'].update({'step': 'making the rows of dbt_artifacts_log__node_versions'}) %}
+        {%- do dbt_artifacts.record_graph(store, project, settings, known['recent_graphs'], graph_id, now) %}
     {%- endif %}
 
-    {%- set path = dbt_artifacts.critical_path(project, executions, known['job_seconds']) %}
-    {%- set invocation = dbt_artifacts.invocation_row(run, job, executions, path, settings) %}
-    {%- do invocation.update(
-        stored or {'graph_id': upload_id if project['hash'] else none, 'graph_hash': project['hash']}
+    {%- do store['progress'].update({'step': 'making the row of dbt_artifacts_log__invocations'}) %}
+    {%- set path = dbt_artifacts.critical_path(project['parents'], executions, known['job_seconds']) %}
+    {%- set invocation = dbt_artifacts.invocation_row(run, job, executions, path, settings, project['masks']) %}
+    {%- do dbt_artifacts.insert_rows(
+        store, 'invocations', [dict(invocation, graph_id=graph_id, graph_hash=project['hash'])], shared
     ) %}
-    {%- do invocation.update({'parse_hash': project['parse_hash'] or none}) %}
-    {%- do dbt_artifacts.insert_rows(store, 'invocations', [invocation], project['masks'], shared) %}
+    {%- do return(none) %}
 {%- endmacro %}
 
 
-{% macro record_graph(store, run, project, settings, graph_id, now) %}
-    {%- set stored = dbt_artifacts.look_up_versions(store, run, project) %}
+{# Definitions that only older graphs hold are stored again, so that the look-up does not grow with history. #}
+{% macro record_graph(store, project, settings, recent_graphs, graph_id, now) %}
+    {%- set stored = dbt_artifacts.look_up_versions(store, recent_graphs) %}
     {%- set upstream = dbt_artifacts.exposure_upstream_rows(project) %}
 
     {%- set versions = dbt_artifacts.node_version_rows(project, stored, settings) %}
     {%- for row in upstream if row['version_hash'] not in stored %}{% do versions.append(row) %}{% endfor %}
-    {%- do dbt_artifacts.insert_rows(store, 'node_versions', versions, project['masks'], {'recorded_at': now}) %}
+    {%- do dbt_artifacts.insert_rows(store, 'node_versions', versions, {'recorded_at': now}) %}
 
     {%- set members = [] %}
     {%- for hash in project['version_hashes'].values() | list + upstream | map(attribute='version_hash') | list %}
         {%- do members.append({'version_hash': hash}) %}
     {%- endfor %}
-    {%- do dbt_artifacts.insert_rows(
-        store, 'graph_members', members, project['masks'], {'graph_id': graph_id, 'recorded_at': now}
-    ) %}
+    {%- do dbt_artifacts.insert_rows(store, 'graph_members', members, {'graph_id': graph_id, 'recorded_at': now}) %}
 {%- endmacro %}

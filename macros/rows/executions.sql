@@ -4,10 +4,16 @@
     {%- set version_hashes = project['version_hashes'] %}
     {%- set full_refresh_flag = run['args']['full_refresh'] is true %}
     {%- set too_large = 9223372036854775807 %}
+    {%- set unfit = modules.re.compile(dbt_artifacts.unfit_characters()) %}
+    {%- set stores_sql = settings['store_compiled_sql'] and not project['masks']['is_blind'] %}
     {%- set rows = [] %}
 
     {%- for result in run['results'] %}
-        {%- set node_id = result['unique_id'] ~ '' %}
+        {%- set given_id = result['unique_id'] ~ '' %}
+        {%- set node_id = project['renamed'][given_id] if given_id in project['renamed']
+            else given_id if given_id in nodes else dbt_artifacts.mask_test_id(
+                given_id, ((result['node'] or {})['test_metadata'] or {})['kwargs'], project['masks']
+            ) %}
         {%- set id_parts = node_id.split('.') %}
         {%- set is_in_graph = node_id in nodes %}
         {%- set node = nodes[node_id] if is_in_graph else result['node'] or {} %}
@@ -30,17 +36,18 @@
         {%- set failures, message, seconds = result['failures'], result['message'], result['execution_time'] %}
 
         {%- set sql = result['compiled_code'] or '' %}
-        {%- set sql = dbt_artifacts.plain_text(sql, dbt_artifacts.no_masks()) if '\\ud' in [sql] ~ '' else sql %}
+        {%- set sql = dbt_artifacts.plain_text(sql) if unfit.search(sql) else sql %}
         {%- set detail = {
             'schema': node['schema'] or none,
-            'alias': node['alias'] or none,
+            'alias': node['alias'] if node['alias'] and (is_in_graph or node_id == given_id) else none,
             'adapter_response': response,
         } %}
+        {#- On Databricks a `job_id` is the orchestrator's, and comes with a `job_run_id`. #}
         {%- if 'query_id' in response or 'job_id' in response %}
-            {%- set query_id = response['query_id'] or response['job_id'] %}
+            {%- set query_id = response['query_id'] or 'job_run_id' not in response and response['job_id'] %}
             {%- do detail.update({'query_id': query_id if query_id and query_id != 'N/A' else none}) %}
         {%- endif %}
-        {%- if settings['store_compiled_sql'] and sql %}{% do detail.update({'compiled_sql': sql}) %}{% endif %}
+        {%- if stores_sql and sql %}{% do detail.update({'compiled_sql': sql}) %}{% endif %}
         {%- set is_nested = id_parts[0] in ['source', 'unit_test'] %}
         {%- if is_nested or 'batch_results' in result and result['batch_results'] %}
             {%- do detail.update(dbt_artifacts.uncommon_execution_detail(result, node)) %}
@@ -49,7 +56,7 @@
         {%- set row = {
             'node_id': node_id,
             'resource_type': id_parts[0],
-            'name': node['name'] or id_parts[3 if is_nested else 2] or id_parts[-1],
+            'name': node_id == given_id and node['name'] or id_parts[3 if is_nested else 2] or id_parts[-1],
             'materialization': config['materialized'] or none,
             'version_hash': version_hashes[node_id] if is_in_graph else none,
             'status': (result['status'] ~ '') | lower,
@@ -65,7 +72,33 @@
         } %}
         {%- do rows.append(dict(row, **counts)) %}
     {%- endfor %}
-    {%- do return(rows) %}
+    {%- do return(dbt_artifacts.mask_executions(rows, run['results'], project)) %}
+{%- endmacro %}
+
+
+{# Most rows hold only what an adapter says of any statement, so they are ruled out a hundred at a time. #}
+{% macro mask_executions(rows, results, project) %}
+    {%- set masked = [] %}
+    {%- for pairs in zip(rows, results) | batch(100) %}
+        {%- set texts = [] %}
+        {%- for row, _ in pairs %}
+            {%- do texts.append([
+                row['message'], row['detail']['adapter_response'],
+                row['detail'] if row['resource_type'] == 'source' or 'compiled_sql' in row['detail'] else none,
+            ]) %}
+        {%- endfor %}
+        {%- set json = dbt_artifacts.any_json(texts) %}
+        {%- set is_suspect = '"query"' in json or dbt_artifacts.may_hold_secret(json, project['masks']) %}
+        {%- for row, result in pairs %}
+            {%- do masked.append(
+                dbt_artifacts.mask_execution(
+                    row, result['unique_id'], project['nodes'].get(row['node_id']) or result['node'] or {},
+                    result['compiled_code'] or '', project['masks']
+                ) if is_suspect or 'error' in row['status'] else row
+            ) %}
+        {%- endfor %}
+    {%- endfor %}
+    {%- do return(masked) %}
 {%- endmacro %}
 
 

@@ -1,8 +1,5 @@
-{% macro invocation_row(run, job, executions, path, settings) %}
-    {%- set args = run['args'] %}
-    {%- if args['vars'] or '--vars' in (args['invocation_command'] or '') %}
-        {%- set args = dbt_artifacts.redact_arguments(args, settings['dbt_vars']) %}
-    {%- endif %}
+{% macro invocation_row(run, job, executions, path, settings, masks) %}
+    {%- set args = dbt_artifacts.withhold_vars(run['args'], settings['dbt_vars']) %}
     {%- set statuses = executions | map(attribute='status') | list %}
     {%- set failed_count = statuses | select('in', dbt_artifacts.failed_statuses()) | list | length %}
     {%- set command = args['invocation_command'] or none %}
@@ -50,7 +47,7 @@
         'outcome': 'error' if failed_count or run['is_interrupted'] else 'warn' if 'warn' in statuses else 'success',
         'is_empty': args['empty'] is true,
         'is_sampled': true if args['sample'] or ' --sample' in (command or '') else false,
-        'detail': dict(detail | items | selectattr(1), **always_stored),
+        'detail': dbt_artifacts.mask_invocation(dict(detail | items | selectattr(1), **always_stored), masks),
     } %}
     {%- do return(row) %}
 {%- endmacro %}

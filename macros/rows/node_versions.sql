@@ -1,76 +1,13 @@
-{# One row for each node whose definition is not among those `stored`. This loop is hot. #}
+{# One row for each node whose definition is not among those `stored`. #}
 {% macro node_version_rows(project, stored, settings) %}
-    {%- set config_hashes = {} %}
-    {%- set rows = [] %}
-
+    {%- set masks, config_hashes, rows = project['masks'], {}, [] %}
     {%- for node_id, hash in project['version_hashes'].items() if hash not in stored %}
-        {%- set node = project['nodes'][node_id] %}
-        {%- set parents = project['parents'][node_id] %}
-        {%- set config = node['config'] or {} %}
-        {%- set unrendered = node['unrendered_config'] if node['unrendered_config'] is mapping else config %}
-
-        {#- Most nodes share their settings with others. #}
-        {%- set given_settings -%}
-            {{ config['materialized'] }}
-            {%- for key in unrendered %}{{ [key, config[key | replace('_hook', '-hook')]] }}{% endfor %}
-        {%- endset %}
-        {%- if given_settings not in config_hashes %}
-            {%- do config_hashes.update({
-                given_settings: dbt_artifacts.config_hash(config, unrendered, project['masks']),
-            }) %}
-        {%- endif %}
-
-        {%- set has_hooks = config['pre-hook'] or config['post-hook'] or 'pre_hook' in config or 'post_hook' in config
-            or 'sql_header' in config or 'hook' in given_settings or 'sql_header' in given_settings %}
-        {%- set text = dbt_artifacts.any_json(dbt_artifacts.hash_node_hooks(node, project['masks']))
-            if has_hooks else project['texts'][node_id] %}
-        {%- set meta = config['meta'] or node['meta'] or {} %}
-        {%- set meta = meta if meta is mapping else {} %}
-
-        {%- set declared = (node['columns'] or {}) | items | list %}
-        {%- set columns = [] %}
-        {%- for name, column in declared %}
-            {%- do columns.append({
-                'name': name, 'data_type': column['data_type'] or none,
-                'is_documented': (column['description'] or '') | trim != '',
-            }) %}
-        {%- endfor %}
-        {%- set shape %}{% for column in columns %}{{ [column['name'], column['data_type']] }}{% endfor %}{% endset %}
-        {%- set docs -%}
-            {{ node['description'] or '' }}{% for _, column in declared %}{{ column['description'] or '' }}{% endfor %}
-        {%- endset %}
-
-        {%- set owner = ('owner' in node and node['owner']) or ('owner' in meta and meta['owner']) or node['group']
-            or none %}
-        {%- set properties = {
-            'name': node['name'] or none,
-            'database': node['database'] or none,
-            'schema': node['schema'] or none,
-            'alias': node['alias'] or none,
-            'package_name': node['package_name'] or none,
-            'path': node['original_file_path'] or none,
-            'checksum': (node['checksum'] or {})['checksum'] or none,
-            'materialization': config['materialized'] or none,
-            'tags': node['tags'] or [],
-            'meta': meta,
-            'depends_on_nodes': parents,
-            'owner_name': (owner['name'] or owner['email'] or none) if owner is mapping else owner,
-            'is_documented': (node['description'] or '') | trim != '',
-            'columns': columns,
-            'config_hash': config_hashes[given_settings],
-            'columns_hash': local_md5(shape) if columns else none,
-            'docs_hash': local_md5([docs] ~ '') if docs else none,
-        } %}
+        {%- set given, parents = project['nodes'][node_id], project['parents'][node_id] %}
+        {%- set node, text = dbt_artifacts.storable_node(given, project['texts'][node_id], masks) %}
         {%- set resource_type = node_id.split('.')[0] %}
-        {%- if resource_type == 'test' %}
-            {%- do properties.update({
-                'test_name': (node['test_metadata'] or {})['name'] or none,
-                'tested_node_id': node['attached_node'] or (parents[0] if parents | length == 1 else none),
-                'column_name': node['column_name'] or none,
-            }) %}
-        {%- elif resource_type in ['snapshot', 'source', 'exposure'] %}
-            {%- do properties.update(dbt_artifacts.uncommon_properties(resource_type, node)) %}
-        {%- endif %}
+
+        {%- set properties = dbt_artifacts.node_properties(resource_type, node, parents) %}
+        {%- do properties.update(dbt_artifacts.change_hashes(given, config_hashes, masks)) %}
 
         {#- `text` is a JSON object that lacks only `depends_on`. #}
         {%- do rows.append({
@@ -87,18 +24,90 @@
 {%- endmacro %}
 
 
-{% macro uncommon_properties(resource_type, node) %}
-    {%- if resource_type == 'snapshot' %}
-        {%- do return({'strategy': (node['config'] or {})['strategy'] or none}) %}
+{# [node, its JSON], with hooks hashed and secrets masked. #}
+{% macro storable_node(node, text, masks) %}
+    {%- set has_hooks = '_hook"' in text or 'sql_header' in text
+        or (node['config'] or {})['pre-hook'] or (node['config'] or {})['post-hook'] %}
+    {%- set has_secret = masks['is_blind'] or dbt_artifacts.may_hold_secret(text, masks) %}
+    {%- if not has_hooks and not has_secret %}{% do return([node, text]) %}{% endif %}
+
+    {%- set hashed = dbt_artifacts.hash_hooks(node, masks) %}
+    {%- set masked = dbt_artifacts.mask_node(hashed, masks) if has_secret else hashed %}
+    {%- do return([masked, dbt_artifacts.any_json(masked)]) %}
+{%- endmacro %}
+
+
+{% macro node_properties(resource_type, node, parents) %}
+    {%- set config = node['config'] or {} %}
+    {%- set meta = config['meta'] or node['meta'] or {} %}
+    {%- set meta = meta if meta is mapping else {} %}
+    {%- set owner = ('owner' in node and node['owner']) or ('owner' in meta and meta['owner']) or node['group'] or none %}
+
+    {%- set columns = [] %}
+    {%- for name, column in (node['columns'] or {}) | items %}
+        {%- do columns.append({
+            'name': name, 'data_type': column['data_type'] or none,
+            'is_documented': (column['description'] or '') | trim != '',
+        }) %}
+    {%- endfor %}
+
+    {%- set properties = {
+        'name': node['name'] or none,
+        'database': node['database'] or none,
+        'schema': node['schema'] or none,
+        'alias': node['alias'] or none,
+        'package_name': node['package_name'] or none,
+        'path': node['original_file_path'] or none,
+        'checksum': (node['checksum'] or {})['checksum'] or none,
+        'materialization': config['materialized'] or none,
+        'tags': node['tags'] or [],
+        'meta': meta,
+        'depends_on_nodes': parents,
+        'owner_name': (owner['name'] or owner['email'] or none) if owner is mapping else owner,
+        'is_documented': (node['description'] or '') | trim != '',
+        'columns': columns,
+    } %}
+    {%- if resource_type == 'test' %}
+        {%- do properties.update({
+            'test_name': (node['test_metadata'] or {})['name'] or none,
+            'tested_node_id': node['attached_node'] or (parents[0] if parents | length == 1 else none),
+            'column_name': node['column_name'] or none,
+        }) %}
+    {%- elif resource_type == 'snapshot' %}
+        {%- do properties.update({'strategy': config['strategy'] or none}) %}
     {%- endif %}
-    {%- set properties = {} %}
-    {%- for key in (
-        ['source_name', 'loader', 'identifier', 'loaded_at_field', 'freshness'] if resource_type == 'source'
-        else ['type', 'owner', 'maturity', 'description', 'url']
-    ) %}
-        {%- do properties.update({key: node[key] or ('' if key in ['loader', 'description'] else none)}) %}
+    {%- for key in ['source_name', 'loader', 'identifier', 'loaded_at_field', 'freshness'] if resource_type == 'source' %}
+        {%- do properties.update({key: node[key] or ('' if key == 'loader' else none)}) %}
+    {%- endfor %}
+    {%- for key in ['type', 'owner', 'maturity', 'description', 'url'] if resource_type == 'exposure' %}
+        {%- do properties.update({key: node[key] or ('' if key == 'description' else none)}) %}
     {%- endfor %}
     {%- do return(properties) %}
+{%- endmacro %}
+
+
+{# The hashes by which the marts tell what changed. Most nodes share their settings, so `config_hashes` keeps theirs. #}
+{% macro change_hashes(node, config_hashes, masks) %}
+    {%- set config = node['config'] or {} %}
+    {%- set unrendered = node['unrendered_config'] if node['unrendered_config'] is mapping else config %}
+    {%- set given_settings -%}
+        {{ config['materialized'] }}
+        {%- for key in unrendered %}{{ [key, config[key | replace('_hook', '-hook')]] }}{% endfor %}
+    {%- endset %}
+    {%- if given_settings not in config_hashes %}
+        {%- do config_hashes.update({given_settings: dbt_artifacts.config_hash(config, unrendered, masks)}) %}
+    {%- endif %}
+
+    {%- set columns = (node['columns'] or {}) | items | list %}
+    {%- set shape %}{% for name, column in columns %}{{ [name, column['data_type'] or none] }}{% endfor %}{% endset %}
+    {%- set docs -%}
+        {{ node['description'] or '' }}{% for _, column in columns %}{{ column['description'] or '' }}{% endfor %}
+    {%- endset %}
+    {%- do return({
+        'config_hash': config_hashes[given_settings],
+        'columns_hash': local_md5(shape) if columns else none,
+        'docs_hash': local_md5([docs] ~ '') if docs else none,
+    }) %}
 {%- endmacro %}
 
 
@@ -109,7 +118,7 @@
         {%- set key = key | replace('_hook', '-hook') %}
         {%- if config[key] or config[key] is false %}{% do given.update({key: config[key]}) %}{% endif %}
     {%- endfor %}
-    {%- set given = dbt_artifacts.plain_value(given, masks) if dbt_artifacts.needs_cleaning(given, masks) else given %}
+    {%- set given = dbt_artifacts.plain_value(dbt_artifacts.mask_value(given, masks)) %}
     {#- Read back, every key is text, and so can be sorted. #}
     {%- do return(local_md5(tojson(fromjson(tojson(given)), sort_keys=true))) %}
 {%- endmacro %}

@@ -1,94 +1,132 @@
-{% macro secret_name_pattern() %}
-    {%- do return(
-        '(?i)passw(?:or)?d|passphrase|secret(?!ar[iy])|token(?!i[sz])|credential|(?:api|access|private)[-_. ]?key'
-    ) %}
+{# What finding secrets goes by. Masks are the same, with the values that were found. #}
+{% macro secret_rules() %}
+    {%- set names = dbt_artifacts.secret_names() %}
+    {%- do return({
+        'names': names, 'hint': dbt_artifacts.secret_hint(names), 'values': [], 'short_values': [], 'needles': [],
+        'is_blind': false,
+    }) %}
 {%- endmacro %}
 
 
-{% macro is_secret_name(name) %}
-    {%- do return(modules.re.search(dbt_artifacts.secret_name_pattern(), name ~ '') is not none) %}
+{# False if JSON text holds no secret. This spares most text the rules, which are far slower. #}
+{% macro may_hold_secret(json, masks) %}
+    {%- for needle in masks['needles'] if needle in json %}{% do return(true) %}{% endfor %}
+    {#- Every node has these four, which only look like names of secrets. #}
+    {%- set text = json | lower | replace('path', ' ') | replace('unique_key', ' ') | replace('primary_key', ' ')
+        | replace('file_key_name', ' ') %}
+    {%- set variants = [text | replace('\\n', ' ') | replace('\\r', ' ') | replace('\\t', ' '), text]
+        if '\\\\' in text or '\\t' in text else [text | replace('\\n', ' ') | replace('\\r', ' ')] %}
+    {%- do return(modules.re.search(masks['hint'], variants | join(' ') | replace('\\', '')) is not none) %}
 {%- endmacro %}
 
 
-{# Every value, at any depth, below a key that names a secret. #}
-{% macro secrets_under_keys(value) %}
-    {%- set pattern = dbt_artifacts.secret_name_pattern() %}
+{# Whatever the items of a list hold, at any depth, below a secret's name or in a secret's shape. #}
+{% macro secrets_in(items, rules) %}
     {%- set found = [] %}
-    {%- set pending = [[value, false]] %}
+    {%- for chunk in dbt_artifacts.json_texts(items) | batch(50) if dbt_artifacts.may_hold_secret(chunk | join, rules) %}
+        {%- for json in chunk if dbt_artifacts.may_hold_secret(json, rules) %}
+            {%- do found.extend(dbt_artifacts.search_value(json, rules)) %}
+        {%- endfor %}
+    {%- endfor %}
+    {%- do return(found) %}
+{%- endmacro %}
+
+
+{% macro search_value(json, rules) %}
+    {%- set found, texts = [], [] %}
+    {%- set pending = [[fromjson(json), false]] %}
     {#- A queue, since deep nesting would overflow the stack. No value has more parts than its text has characters. #}
-    {%- for _ in value ~ '' %}
+    {%- for _ in json %}
         {%- if not pending %}{% break %}{% endif %}
         {%- set item, is_secret = pending.pop() %}
         {%- if item is mapping %}
             {#- The keys of `column_types` are columns: the type of a column named `token` is no secret. #}
-            {%- for key in item if key != 'column_types' and (is_secret or item[key]) %}
-                {%- do pending.append([item[key], is_secret or modules.re.search(pattern, key ~ '') is not none]) %}
+            {%- for key in item if item[key] and key != 'column_types' %}
+                {%- do pending.append([item[key], is_secret or dbt_artifacts.is_secret_name(key, rules['names'])]) %}
             {%- endfor %}
-        {%- elif item is iterable and item is not string %}
+        {%- elif item is iterable and item is not string and item is not none %}
             {%- for member in item %}{% do pending.append([member, is_secret]) %}{% endfor %}
-        {%- elif is_secret and not modules.re.match('\\s*\\{\\{.*var\\(', item ~ '') %}
-            {%- do found.append(item) %}
+        {%- else %}
+            {%- if is_secret and dbt_artifacts.can_be_secret(item) %}{% do found.append(item ~ '') %}{% endif %}
+            {%- if item is string %}{% do texts.append(item) %}{% endif %}
         {%- endif %}
     {%- endfor %}
-    {%- do return(found) %}
-{%- endmacro %}
-
-
-{# The values and defaults of literal env_var('…') and var('…') calls whose name says secret. #}
-{% macro secrets_in_calls(code, variables) %}
-    {%- set found = [] %}
-    {%- set call = '\\b(env_var|var)\\s*\\(\\s*\\\\?[\'"]([^\'"\\\\]+)\\\\?[\'"]'
-        ~ '(?:\\s*,\\s*(?:default\\s*=\\s*)?\\\\?[\'"]([^\'"\\\\]*))?' %}
-    {%- for function, name, default in modules.re.findall(call, code) | unique if dbt_artifacts.is_secret_name(name) %}
-        {%- set value = dbt_artifacts.read_env_var(name)
-            if function == 'env_var' else dbt_artifacts.read_var(name, variables) %}
-        {%- do found.extend(dbt_artifacts.secrets_under_keys({name: [value, default]})) %}
+    {%- for text in texts | unique(case_sensitive=true) %}
+        {%- do found.extend(dbt_artifacts.secrets_by_shape(text, rules)) %}
     {%- endfor %}
     {%- do return(found) %}
 {%- endmacro %}
 
 
-{# `texts` has a text for each node. Plain searches in those spare most nodes the patterns, which are far slower. #}
-{% macro secrets_in_nodes(nodes, texts, variables) %}
+{% macro secrets_by_shape(text, rules) %}
     {%- set found = [] %}
-    {%- for node, text in zip(nodes, texts) %}
-        {%- set text = text | lower %}
-        {%- if 'passw' in text or 'passphrase' in text or 'secret' in text or 'token' in text or 'credential' in text
-            or 'api' in text or 'private' in text or 'access' in text
-            and 'access' in text | replace("'access'", '') | replace('"access"', '') %}
-            {%- do found.extend(dbt_artifacts.node_secrets(node, variables)) %}
+    {%- if dbt_artifacts.may_hold_secret(tojson(text), rules) %}
+        {%- for before, secret in dbt_artifacts.all_shapes(rules['names']) %}
+            {%- do found.extend(modules.re.findall('(?i)(?:' ~ before ~ ')(' ~ secret ~ ')', text)) %}
+        {%- endfor %}
+    {%- endif %}
+    {%- do return(found) %}
+{%- endmacro %}
+
+
+{# What users set on nodes, each distinct thing once. Descriptions and code are searched only when they are stored. #}
+{% macro node_settings(nodes) %}
+    {%- set distinct = {} %}
+    {%- for node in nodes %}
+        {%- for key in ['meta', 'source_meta', 'external'] if key in node and node[key] %}
+            {%- do distinct.update({node[key] ~ '': node[key]}) %}
+        {%- endfor %}
+        {#- A whole config is long, and mostly dbt's defaults. #}
+        {%- set config = node['config'] or {} %}
+        {%- set given = node['unrendered_config'] if 'unrendered_config' in node else config %}
+        {%- set text %}{{ given }}{% for key in given or [] if key in config %}{{ config[key] }}{% endfor %}{% endset %}
+        {%- if text not in distinct %}{% do distinct.update({text: [given, config]}) %}{% endif %}
+
+        {%- if 'test_metadata' in node and node['test_metadata'] %}
+            {%- set arguments = node['test_metadata']['kwargs'] or {} %}
+            {%- for key in arguments if key not in ['model', 'column_name'] %}
+                {%- do distinct.update({key ~ arguments[key]: {key: arguments[key]} }) %}
+            {%- endfor %}
+        {%- elif node['columns'] %}
+            {%- for column in node['columns'].values() if column['meta'] %}
+                {%- do distinct.update({column['meta'] ~ '': column['meta']}) %}
+            {%- endfor %}
         {%- endif %}
     {%- endfor %}
-    {%- do return(found) %}
+    {%- do return(distinct.values() | list) %}
 {%- endmacro %}
 
 
-{% macro node_secrets(node, variables) %}
-    {%- set pattern = dbt_artifacts.secret_name_pattern() %}
-    {%- set settings = [
-        node['config'], node['unrendered_config'], node['meta'], node['source_meta'], node['external']
-    ] %}
-    {%- do settings.append((node['test_metadata'] or {})['kwargs']) %}
-    {%- for column in (node['columns'] or {}).values() if column['meta'] %}
-        {%- do settings.append(column['meta']) %}
+{# The [name, default] of each distinct literal call of a function, such as `env_var`, in unrendered text. #}
+{% macro calls_in(text, function) %}
+    {%- set calls = [] %}
+    {%- set pattern = function ~ '\\s*\\(\\s*\\\\*[\'"]([\\w.-]+(?:\\\\*[\'"]\\s*,[\\sa-z=]*\\\\*[\'"][^\'"\\\\]*)?)' %}
+    {%- for call in modules.re.findall(pattern, text) | unique(case_sensitive=true) %}
+        {%- set parts = modules.re.split('\\\\*[\'"]', call) %}
+        {%- do calls.append([parts[0], parts[2] if parts[1:] else none]) %}
     {%- endfor %}
-
-    {%- set found = [] %}
-    {%- for setting in settings if setting and modules.re.search(pattern, setting ~ '') %}
-        {%- do found.extend(dbt_artifacts.secrets_under_keys(setting)) %}
-    {%- endfor %}
-    {%- set code = (node['raw_code'] or node['raw_sql'] or '') ~ settings %}
-    {%- do return(found + (dbt_artifacts.secrets_in_calls(code, variables) if 'var' in code else [])) %}
+    {%- do return(calls) %}
 {%- endmacro %}
 
 
+{# The secrets among what one invocation was given. #}
 {% macro run_secrets(run, settings) %}
     {%- set args = run['args'] %}
-    {%- set named = [args['vars'], args['args'], run['custom_envs'], run['env_vars'], run['dbt_vars']] %}
+    {%- set stored = [run['custom_envs'], run['env_vars'], run['dbt_vars']] %}
+    {%- set named = stored + [args['vars'] or none, args['args'] or none] %}
     {#- When another program calls dbt in its own process, the command line is that program's. #}
-    {%- for option, value in modules.re.findall('\\s(--[\\w-]+)[= ](?!-)(\\S+)', args['invocation_command'] or '') %}
-        {%- do named.append({option: value}) %}
+    {%- for option in modules.re.findall('\\s(--[\\w-]+[= ][^\\s-]\\S*)', args['invocation_command'] or '') %}
+        {%- set name = modules.re.split('[= ]', option)[0] %}
+        {%- do named.append({name: option[name | length + 1:]}) %}
     {%- endfor %}
-    {%- set may_hold_secret = dbt_artifacts.is_secret_name(named) %}
-    {%- do return(settings['secrets'] + (dbt_artifacts.secrets_under_keys(named) if may_hold_secret else [])) %}
+    {%- set found = dbt_artifacts.secrets_in(named, settings['rules']) %}
+
+    {#- A shell may have put any secret into --vars, under any name. Words, dates and paths are none. #}
+    {%- for name, value in (args['vars'] if args['vars'] is mapping else {}).items()
+        if value is string and value | length >= 12 and name not in settings['dbt_vars']
+        and value not in stored ~ run['environment']
+        and not modules.re.search('\\s|\\d{4}-\\d\\d-\\d\\d|://|^/|^[a-z_.,/]+\\d*$|^[A-Z_.,]+\\d*$', value) %}
+        {%- do found.append(value) %}
+    {%- endfor %}
+    {%- do return(found) %}
 {%- endmacro %}

@@ -2,7 +2,7 @@
 
 {% macro sql_type(kind, dialect=none) %}
     {%- set types = (dialect or dbt_artifacts.view_dialect())['types'] %}
-    {%- do return(types['text' if kind in ['id', 'document'] else kind]) %}
+    {%- do return(types['text' if kind == 'document' else kind]) %}
 {%- endmacro %}
 
 

@@ -11,10 +11,10 @@ RECORD = """
     {% set store = dbt_artifacts.open_log() %}
     {% set projects = {} %}
     {% for name, manifest in graphs.items() %}
-        {% do projects.update({name: dbt_artifacts.describe_graph(manifest, [], settings)}) %}
+        {% do projects.update({name: dbt_artifacts.capture_project(manifest, [], settings)}) %}
     {% endfor %}
     {% for run in runs %}
-        {% do dbt_artifacts.record_run(dict(store, created=[]), run, projects[run.graph], settings) %}
+        {% do dbt_artifacts.record_run(store, run, projects[run.graph], settings) %}
     {% endfor %}
 {% endmacro %}
 """

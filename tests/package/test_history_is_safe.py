@@ -22,7 +22,7 @@ DIES_HALF_WAY = """{% macro dies(results) %}{% if execute %}
     {% set store = dbt_artifacts.open_log() %}
     {% do store['tables'].pop('invocations') %}
     {% set run = dbt_artifacts.capture_run(results, settings) %}
-    {% do dbt_artifacts.record_run(store, run, dbt_artifacts.describe_graph(graph, [], settings), settings) %}
+    {% do dbt_artifacts.record_run(store, run, dbt_artifacts.capture_project(graph, [], settings), settings) %}
 {% endif %}{% endmacro %}"""
 
 

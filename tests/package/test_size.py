@@ -24,7 +24,7 @@ RECORD = """{% macro record(nodes, column_bytes, has_huge_values) %}
         {% do results.append({'unique_id': id, 'status': 'a status of the future', 'message': huge}) %}
     {% endfor %}
     {% set run = dict(dbt_artifacts.capture_run([], settings), results=results) %}
-    {% do dbt_artifacts.record_run(store, run, dbt_artifacts.describe_graph(manifest, [], settings), settings) %}
+    {% do dbt_artifacts.record_run(store, run, dbt_artifacts.capture_project(manifest, [], settings), settings) %}
     {% do print('recorded ' ~ tojson({'id': invocation_id, 'limit': limit})) %}
 {% endmacro %}"""
 

@@ -37,7 +37,7 @@ HALF_A_PAIR = """{% macro record_half_a_pair() %}
     {% set node = {'unique_id': 'model.shop.half', 'config': {'meta': {'note': text}}, 'raw_code': text} %}
     {% set result = {'unique_id': 'model.shop.half', 'status': 'error', 'message': text, 'compiled_code': text} %}
     {% set run = dict(dbt_artifacts.capture_run([], settings), results=[result]) %}
-    {% set project = dbt_artifacts.describe_graph({'nodes': {node['unique_id']: node}}, [], settings) %}
+    {% set project = dbt_artifacts.capture_project({'nodes': {node['unique_id']: node}}, [], settings) %}
     {% do dbt_artifacts.record_run(dbt_artifacts.open_log(), run, project, settings) %}
 {% endmacro %}"""
 ERROR = "line one \\\\n C:\\\\temp\\n  it\\'s $$ ${env:HOME} %s 😀"

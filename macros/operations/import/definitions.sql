@@ -1,12 +1,12 @@
 {# Stores each distinct definition and each distinct graph once. #}
-{% macro import_definitions(job) %}
-    {%- set dialect, relations = job['dialect'], job['store']['relations'] %}
+{% macro import_definitions(work) %}
+    {%- set dialect, relations = work['dialect'], work['store']['relations'] %}
     {%- set columns = dbt_artifacts.column_kinds(
-        'node_id name:id database schema alias package_name path checksum materialization strategy source_name loader
+        'node_id name database schema alias package_name path checksum materialization strategy source_name loader
         identifier loaded_at_field relation_name type maturity description url
         depends_on_nodes:json tags:json meta:json owner:json freshness:json all_results:json'
     ) %}
-    {%- set old_rows = dbt_artifacts.old_rows(job['definitions'], columns, dialect) %}
+    {%- set old_rows = dbt_artifacts.old_rows(work['definitions'], columns, dialect) %}
 
     {#- These change from parse to parse, or as a node runs. #}
     {%- set parts = namespace(node='all_results') %}
@@ -21,11 +21,11 @@
         ) as version_hash
         from {{ old_rows }} as old_rows
         where node_id is not null and command_invocation_id in (
-            select described_by from {{ job['scratch']['runs'] }} where state = 'new'
+            select described_by from {{ work['scratch']['runs'] }} where state = 'new'
         )
         group by command_invocation_id, node_id
     {% endset %}
-    {%- set members = dbt_artifacts.scratch_table(job, 'members', sql) %}
+    {%- set members = dbt_artifacts.scratch_table(work, 'members', sql) %}
 
     {%- set sql %}
         with stored as (
@@ -48,17 +48,17 @@
         inner join examples
             on old_rows.command_invocation_id = examples.command_invocation_id and old_rows.node_id = examples.node_id
     {% endset %}
-    {%- do dbt_artifacts.for_each_page(job, 'definitions', sql, dbt_artifacts.map_old_definitions) %}
+    {%- do dbt_artifacts.for_each_page(work, 'definitions', sql, dbt_artifacts.map_old_definitions) %}
 
     {%- set graphs = dbt_artifacts.scratch_table(
-        job, 'graphs',
-        "select command_invocation_id, '" ~ job['stamp'] ~ "' || "
+        work, 'graphs',
+        "select command_invocation_id, '" ~ work['stamp'] ~ "' || "
         ~ dialect['md5'].format(dialect['join_sorted'].format('version_hash'))
         ~ ' as graph_id from ' ~ members ~ ' group by command_invocation_id'
     ) %}
     {%- set sql %}
         insert into {{ relations['graph_members'] }} (graph_id, version_hash, recorded_at)
-        select examples.graph_id, members.version_hash, {{ dbt_artifacts.time_literal(job['now']) }}
+        select examples.graph_id, members.version_hash, {{ dbt_artifacts.time_literal(work['now']) }}
         from {{ members }} as members
         inner join (select graph_id, min(command_invocation_id) as id from {{ graphs }} group by graph_id) as examples
             on members.command_invocation_id = examples.id
@@ -67,40 +67,39 @@
 {%- endmacro %}
 
 
-{% macro map_old_definitions(job, page) %}
-    {#- A page may hold several versions of one node, so each goes by its hash. #}
+{% macro map_old_definitions(work, page) %}
+    {#- A page may hold several versions of one node, so each id has its hash appended. #}
     {%- set olds, nodes, secrets = {}, {}, [] %}
     {%- for old in page %}
-        {%- set key = old['resource_type'] ~ '.' ~ old['version_hash'] %}
+        {%- set key = old['node_id'] ~ '#' ~ old['version_hash'] %}
         {%- set whole = fromjson(old['all_results'] or 'null') %}
-        {%- do olds.update({key: dict(old, is_whole=whole is mapping)}) %}
-        {%- do nodes.update({key: whole if whole is mapping else dbt_artifacts.node_from_columns(job, old)}) %}
-        {%- do secrets.extend(job['secrets'].get(old['command_invocation_id'], [])) %}
+        {%- do olds.update({old['version_hash']: dict(old, is_whole=whole is mapping)}) %}
+        {%- do nodes.update({key: whole if whole is mapping else dbt_artifacts.node_from_columns(work, old)}) %}
+        {%- do secrets.extend(work['secrets'].get(old['command_invocation_id'], [])) %}
     {%- endfor %}
-    {%- set project = dbt_artifacts.describe_graph({'nodes': nodes}, secrets, job['settings']) %}
-    {%- do job['secrets'].setdefault(none, []).extend(project['masks']['values']) %}
+    {%- set project = dbt_artifacts.capture_project({'nodes': nodes}, secrets, work['settings']) %}
+    {%- set found = work['secrets'].get(none, []) + project['masks']['values'] %}
+    {%- do work['secrets'].update({none: found | unique(case_sensitive=true) | list}) %}
 
-    {%- set rows = dbt_artifacts.node_version_rows(project, {}, job['settings']) %}
+    {%- set rows = dbt_artifacts.node_version_rows(project, {}, work['settings']) %}
     {%- for row in rows %}
-        {%- set old = olds[row['node_id']] %}
-        {%- do row.update({'node_id': old['node_id'], 'version_hash': old['version_hash']}) %}
+        {%- set old = olds[row['node_id'][-32:]] %}
+        {%- do row.update({'node_id': row['node_id'][:-33], 'version_hash': old['version_hash']}) %}
         {%- if not old['is_whole'] %}
             {#- What the columns do not tell is unknown, not empty. #}
             {%- for name in ['is_documented', 'columns', 'config_hash', 'docs_hash']
-                + (['tags', 'meta'] if job['is_v0'] else []) %}
+                + (['tags', 'meta'] if work['is_v0'] else []) %}
                 {%- do row['properties'].pop(name, none) %}
             {%- endfor %}
-            {%- if not job['is_v0'] %}{% do row.update({'all_results': none}) %}{% endif %}
+            {%- if not work['is_v0'] %}{% do row.update({'all_results': none}) %}{% endif %}
         {%- endif %}
     {%- endfor %}
-    {%- do dbt_artifacts.insert_rows(
-        job['store'], 'node_versions', rows, project['masks'], {'recorded_at': job['now']}
-    ) %}
+    {%- do dbt_artifacts.insert_rows(work['store'], 'node_versions', rows, {'recorded_at': work['now']}) %}
 {%- endmacro %}
 
 
 {# As much of a manifest's node as an old row without `all_results` tells. #}
-{% macro node_from_columns(job, old) %}
+{% macro node_from_columns(work, old) %}
     {%- set node = {'unique_id': old['node_id']} %}
     {%- for name, value in old.items()
         if value is not none and name not in [
@@ -122,8 +121,8 @@
         {%- do node.update({'freshness': node['freshness'] | first}) %}
     {%- endif %}
 
-    {%- if job['is_v0'] %}
-        {%- do node.update({'original_file_path': dbt_artifacts.v0_file_path(job, old)}) %}
+    {%- if work['is_v0'] %}
+        {%- do node.update({'original_file_path': dbt_artifacts.v0_file_path(work, old)}) %}
         {%- if old['owner'] %}{% do node.update({'owner': {'name': old['owner']}}) %}{% endif %}
         {%- set last_part = modules.re.search('"([^"]*)"$|([^."]+)$', old['relation_name'] or '') %}
         {%- if last_part %}{% do node.update({'identifier': last_part.group(1) or last_part.group(2)}) %}{% endif %}
@@ -136,18 +135,18 @@
     Version 0 has a path without its folder, and for a test only the name of its compiled file. Today's project tells
     the rest.
 #}
-{% macro v0_file_path(job, old) %}
+{% macro v0_file_path(work, old) %}
     {%- set type, path, current = old['resource_type'], old['path'], graph['nodes'].get(old['node_id'], {}) %}
     {%- if type == 'source' or not path %}{% do return(path) %}{% endif %}
     {%- if type == 'test' or current['path'] == path %}{% do return(current['original_file_path'] or none) %}{% endif %}
-    {%- if 'folders' not in job %}
-        {%- do job.update({'folders': {}}) %}
+    {%- if 'folders' not in work %}
+        {%- do work.update({'folders': {}}) %}
         {%- for node in graph['nodes'].values() if node['path'] and node['original_file_path'].endswith(node['path']) %}
-            {%- do job['folders'].setdefault(
+            {%- do work['folders'].setdefault(
                 (node['resource_type'] ~ '', node['package_name']),
                 node['original_file_path'][:-(node['path'] | length)]
             ) %}
         {%- endfor %}
     {%- endif %}
-    {%- do return(job['folders'].get((type, old['package_name']), type ~ 's/') ~ path) %}
+    {%- do return(work['folders'].get((type, old['package_name']), type ~ 's/') ~ path) %}
 {%- endmacro %}

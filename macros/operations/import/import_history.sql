@@ -6,15 +6,17 @@
     announces itself with an execution row, and shows nothing until its last statement inserts the invocations.
 #}
 {% macro import_history(tables, is_v0) %}
+    {%- do dbt_artifacts.check_log_format() %}
     {%- set store = dbt_artifacts.open_log() %}
     {%- set now = dbt_artifacts.utc_now() %}
-    {%- set job = {
+    {%- set settings = dbt_artifacts.capture_settings_for_history() %}
+    {%- set work = {
         'store': store, 'dialect': store['dialect'], 'is_v0': is_v0,
         'tables': tables, 'now': now, 'stamp': modules.re.sub('\\D', '', now),
-        'settings': dbt_artifacts.capture_settings(), 'secrets': {}, 'scratch': {},
+        'settings': settings, 'secrets': {}, 'masks': {}, 'scratch': {},
     } %}
     {%- for role in ['invocations', 'definitions', 'executions'] %}
-        {%- do job.update({role: tables | selectattr('role', 'eq', role) | list}) %}
+        {%- do work.update({role: tables | selectattr('role', 'eq', role) | list}) %}
     {%- endfor %}
     {%- set relations = store['relations'] %}
 
@@ -30,10 +32,10 @@
     {%- endif %}
     {%- do dbt_artifacts.send_statement('drop table if exists ' ~ note) %}
     {%- do dbt_artifacts.send_statement(
-        job['dialect']['create_scratch'].format(note) ~ " select '" ~ job['stamp'] ~ "' as stamp"
+        work['dialect']['create_scratch'].format(note) ~ " select '" ~ work['stamp'] ~ "' as stamp"
     ) %}
 
-    {%- set runs = dbt_artifacts.scratch_table(job, 'runs', dbt_artifacts.old_runs_sql(job)) %}
+    {%- set runs = dbt_artifacts.scratch_table(work, 'runs', dbt_artifacts.old_runs_sql(work)) %}
     {%- set states = dict(
         run_query('select state, count(*) as n from ' ~ runs ~ ' group by state').rows | map('list')
     ) %}
@@ -46,12 +48,12 @@
             ~ " where state = 'new' and (result_count = 0 or upload_id in (select min(upload_id) from " ~ runs
             ~ " where state = 'new'))"
         ) %}
-        {%- do dbt_artifacts.prepare_old_invocations(job) %}
-        {%- if job['definitions'] %}{% do dbt_artifacts.import_definitions(job) %}{% endif %}
-        {%- if job['executions'] %}{% do dbt_artifacts.import_executions(job) %}{% endif %}
-        {%- do dbt_artifacts.import_invocations(job) %}
+        {%- do dbt_artifacts.prepare_old_invocations(work) %}
+        {%- if work['definitions'] %}{% do dbt_artifacts.import_definitions(work) %}{% endif %}
+        {%- if work['executions'] %}{% do dbt_artifacts.import_executions(work) %}{% endif %}
+        {%- do dbt_artifacts.import_invocations(work) %}
     {%- endif %}
-    {%- do dbt_artifacts.drop_scratch_tables(job['stamp']) %}
+    {%- do dbt_artifacts.drop_scratch_tables(work['stamp']) %}
     {%- do dbt_artifacts.send_statement('drop table if exists ' ~ note) %}
     {%- do adapter.cache_dropped(note) %}
 
@@ -80,11 +82,11 @@
 {%- endmacro %}
 
 
-{# Stores a query's rows beside the log, and notes the table in `job`. #}
-{% macro scratch_table(job, name, sql) %}
-    {%- set relation = dbt_artifacts.log_relation('scratch_' ~ job['stamp'] ~ '_' ~ name) %}
-    {%- do dbt_artifacts.send_statement(job['dialect']['create_scratch'].format(relation) ~ ' ' ~ sql) %}
-    {%- do job['scratch'].update({name: relation}) %}
+{# Stores a query's rows beside the log, and notes the table in `work`. #}
+{% macro scratch_table(work, name, sql) %}
+    {%- set relation = dbt_artifacts.log_relation('scratch_' ~ work['stamp'] ~ '_' ~ name) %}
+    {%- do dbt_artifacts.send_statement(work['dialect']['create_scratch'].format(relation) ~ ' ' ~ sql) %}
+    {%- do work['scratch'].update({name: relation}) %}
     {%- do return(relation) %}
 {%- endmacro %}
 
@@ -97,9 +99,9 @@
 {%- endmacro %}
 
 
-{# Hands `handle` the job and each page of a query's rows, as dicts. The query numbers them in `row_index`. #}
-{% macro for_each_page(job, name, sql, handle) %}
-    {%- set relation = dbt_artifacts.scratch_table(job, name, sql) %}
+{# Hands `handle` the work and each page of a query's rows, as dicts. The query numbers them in `row_index`. #}
+{% macro for_each_page(work, name, sql, handle) %}
+    {%- set relation = dbt_artifacts.scratch_table(work, name, sql) %}
     {%- set total = (run_query('select coalesce(max(row_index), 0) as n from ' ~ relation).rows[0][0]) | int %}
     {%- for page in range((total + 999) // 1000) %}
         {%- set table = run_query(
@@ -109,7 +111,7 @@
         {%- set names = table.column_names | map('lower') | list %}
         {%- set rows = [] %}
         {%- for row in table.rows %}{% do rows.append(dict(zip(names, row))) %}{% endfor %}
-        {%- do handle(job, rows) %}
+        {%- do handle(work, rows) %}
         {%- if page % 10 == 9 %}
             {%- do log('dbt_artifacts: {}: {:,} of {:,}'.format(name, page * 1000 + rows | length, total), info=true) %}
         {%- endif %}
@@ -118,8 +120,19 @@
 
 
 {# Appends rows that are already masked to a scratch table with the columns of one of the log's. #}
-{% macro insert_scratch_rows(job, name, like, rows) %}
-    {%- do dbt_artifacts.insert_rows(
-        dict(job['store'], relations={like: job['scratch'][name]}), like, rows, dbt_artifacts.no_masks()
-    ) %}
+{% macro insert_scratch_rows(work, name, like, rows) %}
+    {%- do dbt_artifacts.insert_rows(dict(work['store'], relations={like: work['scratch'][name]}), like, rows) %}
+{%- endmacro %}
+
+
+{# The masks for today's secrets and some of the past. Most invocations have the same ones. #}
+{% macro old_masks(work, secrets) %}
+    {%- set settings, key = work['settings'], secrets ~ '' %}
+    {%- if work['masks']['key'] != key %}
+        {%- do work['masks'].update({
+            'key': key,
+            'last': dbt_artifacts.build_masks(settings['secrets'] + secrets, settings['rules'], settings['identities']),
+        }) %}
+    {%- endif %}
+    {%- do return(work['masks']['last']) %}
 {%- endmacro %}

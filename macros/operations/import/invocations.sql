@@ -1,6 +1,6 @@
 {# One row for each invocation that any old table names. #}
-{% macro old_runs_sql(job) %}
-    {% set dialect = job['dialect'] %}
+{% macro old_runs_sql(work) %}
+    {% set dialect = work['dialect'] %}
     {% set columns = dbt_artifacts.column_kinds(
         'run_started_at:timestamp compile_started_at:timestamp query_completed_at:timestamp elapsed_time:float
         total_node_runtime:float full_refresh_flag:boolean node_id status dbt_command artifact_run_id dbt_cloud_run_id'
@@ -8,7 +8,7 @@
     with named as (
         select
             command_invocation_id,
-            {% if job['is_v0'] %}
+            {% if work['is_v0'] %}
             {# Version 0 has the time that each file was written, which for results is the end of the run. #}
             {% set began = 'cast(' ~ dbt.dateadd(
                 'microsecond', 'cast(-1000000 * coalesce(elapsed_time, total_node_runtime, 0) as '
@@ -36,32 +36,32 @@
                     then node_id end
             ) as failed_count,
             count(case when lower(status) = 'warn' then 1 end) as warned_count
-        from {{ dbt_artifacts.old_rows(job['tables'], columns, dialect) }} as old_rows
+        from {{ dbt_artifacts.old_rows(work['tables'], columns, dialect) }} as old_rows
         where command_invocation_id is not null
         group by command_invocation_id
     )
     select
         named.*,
-        '{{ job['stamp'] }}' || {{ dialect['md5'].format('named.command_invocation_id') }} as upload_id,
+        '{{ work['stamp'] }}' || {{ dialect['md5'].format('named.command_invocation_id') }} as upload_id,
         {# Version 0 kept only the first manifest of a dbt Cloud run. #}
         coalesce(own_manifest, min(own_manifest) over (partition by job_key)) as described_by,
         case when recorded.id is not null then 'recorded' when is_idle = 1 then 'idle' else 'new' end as state
     from named
     left join (
-        select distinct command_invocation_id as id from {{ job['store']['relations']['invocations'] }}
+        select distinct command_invocation_id as id from {{ work['store']['relations']['invocations'] }}
     ) as recorded
         on named.command_invocation_id = recorded.id
 {% endmacro %}
 
 
 {# Maps the invocations into the scratch table `prepared`. Times stay in SQL, out of reach of the connection's zone. #}
-{% macro prepare_old_invocations(job) %}
+{% macro prepare_old_invocations(work) %}
     {%- set columns = dbt_artifacts.column_kinds(
         'dbt_version project_name dbt_command full_refresh_flag:boolean target_profile_name target_name target_schema
         target_threads:integer dbt_cloud_project_id dbt_cloud_job_id dbt_cloud_run_reason_category dbt_cloud_run_reason
         env_vars:json dbt_vars:json invocation_args:json dbt_custom_envs:json selected_models:json'
     ) %}
-    {%- for table in job['invocations'] if job['is_v0'] %}
+    {%- for table in work['invocations'] if work['is_v0'] %}
         {%- for name in table['columns'] if modules.re.match('(?a)env_\\w+$', name) %}
             {%- do columns.update({name: 'json'}) %}
         {%- endfor %}
@@ -69,25 +69,25 @@
     {%- set sql %}
         select
             row_number() over (order by runs.upload_id) as row_index,
-            {% if job['invocations'] %}{% for name in columns %}old_rows.{{ name }}, {% endfor %}{% endif %}
+            {% if work['invocations'] %}{% for name in columns %}old_rows.{{ name }}, {% endfor %}{% endif %}
             runs.command_invocation_id, has_full_refresh, cloud_run_id, result_count, failed_count, warned_count
-        from {{ job['scratch']['runs'] }} as runs
-        {% if job['invocations'] %}
+        from {{ work['scratch']['runs'] }} as runs
+        {% if work['invocations'] %}
         left join (
             select copies.*, row_number() over (partition by command_invocation_id order by dbt_command) as copy_number
-            from {{ dbt_artifacts.old_rows(job['invocations'], columns, job['dialect']) }} as copies
+            from {{ dbt_artifacts.old_rows(work['invocations'], columns, work['dialect']) }} as copies
         ) as old_rows on runs.command_invocation_id = old_rows.command_invocation_id and old_rows.copy_number = 1
         {% endif %}
         where runs.state = 'new'
     {% endset %}
     {%- do dbt_artifacts.scratch_table(
-        job, 'prepared', 'select * from ' ~ job['store']['relations']['invocations'] ~ ' where 1 = 0'
+        work, 'prepared', 'select * from ' ~ work['store']['relations']['invocations'] ~ ' where 1 = 0'
     ) %}
-    {%- do dbt_artifacts.for_each_page(job, 'invocations', sql, dbt_artifacts.map_old_invocations) %}
+    {%- do dbt_artifacts.for_each_page(work, 'invocations', sql, dbt_artifacts.map_old_invocations) %}
 {%- endmacro %}
 
 
-{% macro map_old_invocations(job, page) %}
+{% macro map_old_invocations(work, page) %}
     {%- set rows = [] %}
     {%- for old in page %}
         {%- set values = {} %}
@@ -99,7 +99,7 @@
         {%- for name, value in old.items() if value %}
             {%- if name[:10] == 'dbt_cloud_' %}
                 {%- do environment.update({name | upper: value}) %}
-            {%- elif job['is_v0'] and name[:4] == 'env_' and value != 'null' %}
+            {%- elif work['is_v0'] and name[:4] == 'env_' and value != 'null' %}
                 {%- do values.setdefault('dbt_custom_envs', {}).update({
                     name[4:] | upper: fromjson(value) if value[0] == '"' else value
                 }) %}
@@ -126,11 +126,14 @@
             'custom_envs': values['dbt_custom_envs'] or {},
             'env_vars': values['env_vars'] or none,
             'dbt_vars': values['dbt_vars'] or none,
-            'recorded_by': 'migrate_from_v0_to_v1' if job['is_v0'] else 'import_from_v2',
+            'recorded_by': 'migrate_from_v0_to_v1' if work['is_v0'] else 'import_from_v2',
         } %}
 
+        {%- set settings = dict(work['settings'], dbt_vars=run['dbt_vars'] or []) %}
+        {%- set secrets = dbt_artifacts.run_secrets(run, settings) %}
+        {%- if secrets %}{% do work['secrets'].update({run['invocation_id']: secrets}) %}{% endif %}
         {%- set row = dbt_artifacts.invocation_row(
-            run, dbt_artifacts.job_context(run), [], [], {'dbt_vars': run['dbt_vars'] or []}
+            run, dbt_artifacts.job_context(run), [], [], settings, dbt_artifacts.old_masks(work, secrets)
         ) %}
         {%- do row.update({
             'command_invocation_id': run['invocation_id'],
@@ -145,34 +148,28 @@
             'failed_count': old['failed_count'] | int,
             'critical_path_seconds': none,
         }) %}
-        {%- set secrets = dbt_artifacts.run_secrets(run, job['settings']) %}
-        {%- if secrets %}{% do job['secrets'].update({run['invocation_id']: secrets}) %}{% endif %}
-        {%- do rows.append(
-            dbt_artifacts.plain_rows(
-                [row], job['store']['tables']['invocations']['columns'], dbt_artifacts.build_masks(secrets)
-            )[0] if secrets else row
-        ) %}
+        {%- do rows.append(row) %}
     {%- endfor %}
-    {%- do dbt_artifacts.insert_scratch_rows(job, 'prepared', 'invocations', rows) %}
+    {%- do dbt_artifacts.insert_scratch_rows(work, 'prepared', 'invocations', rows) %}
 {%- endmacro %}
 
 
 {# `graph_hash` stays null, so that the hook never takes an imported graph for its own. #}
-{% macro import_invocations(job) %}
+{% macro import_invocations(work) %}
     {%- set values = {
         'upload_id': 'runs.upload_id', 'run_started_at': 'runs.run_started_at',
         'run_completed_at': 'runs.run_completed_at',
-        'recorded_at': dbt_artifacts.time_literal(job['now']),
-        'graph_id': 'graphs.graph_id' if job['scratch']['graphs'] else none,
+        'recorded_at': dbt_artifacts.time_literal(work['now']),
+        'graph_id': 'graphs.graph_id' if work['scratch']['graphs'] else none,
     } %}
-    {%- set columns = job['store']['tables']['invocations']['columns'] %}
+    {%- set columns = work['store']['tables']['invocations']['columns'] %}
     {%- set sql %}
-        insert into {{ job['store']['relations']['invocations'] }} ({{ columns | join(', ') }})
+        insert into {{ work['store']['relations']['invocations'] }} ({{ columns | join(', ') }})
         select {% for name in columns %}{{ values[name] or 'prepared.' ~ name }}{{ ', ' if not loop.last }}{% endfor %}
-        from {{ job['scratch']['prepared'] }} as prepared
-        inner join {{ job['scratch']['runs'] }} as runs on prepared.command_invocation_id = runs.command_invocation_id
-        {% if job['scratch']['graphs'] %}
-            left join {{ job['scratch']['graphs'] }} as graphs on runs.described_by = graphs.command_invocation_id
+        from {{ work['scratch']['prepared'] }} as prepared
+        inner join {{ work['scratch']['runs'] }} as runs on prepared.command_invocation_id = runs.command_invocation_id
+        {% if work['scratch']['graphs'] %}
+            left join {{ work['scratch']['graphs'] }} as graphs on runs.described_by = graphs.command_invocation_id
         {% endif %}
     {% endset %}
     {%- do dbt_artifacts.send_statement(sql) %}

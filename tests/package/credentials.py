@@ -1,0 +1,78 @@
+"""Made-up credentials, and ordinary values that look like them. `{}` stands for the secret."""
+
+SECRET_NAMES = [
+    "DBT_PASS", "pw", "STORAGE_KEY", "SLACK_WEBHOOK", "API_TOKEN_V2", "PASSWORD_PROD", "SECRET_KEY_BASE",
+    "SNOWFLAKE_PWD", "AZURE_STORAGE_KEY", "DB_PASS", "PGPASSWORD", "apiKey", "authHeader", "GITHUB_PAT", "sas",
+    "SENTRY_DSN", "HASH_SALT", "jwt", "CONNECTION_STRING", "GCP_KEYFILE", "private_key_passphrase", "SLACK_TOKENS",
+    "token_chains",
+]  # fmt: skip
+ORDINARY_NAMES = [
+    "max_tokens", "unique_key", "partition_key", "primaryKey", "PWD", "PATH", "author", "passenger", "keyword",
+    "monkey", "tokenizer", "secretary", "orders_pass_through_columns", "patient", "kansas",
+]  # fmt: skip
+
+SHAPES = [
+    "postgresql://etl:{}@db.invalid/x",
+    "postgresql://etl@server:{}@db.invalid:5432/x",
+    "redis://:{}@cache.invalid",
+    "https://ci:{}@git.invalid/r.git",
+    "host=h user=u password={} port=5",
+    "Server=h;Uid=u;Pwd={};Encrypt=yes",
+    "Driver=x;PWD={{a;{}}};",
+    "DefaultEndpointsProtocol=https;AccountName=a;AccountKey={};EndpointSuffix=x",
+    "jdbc:snowflake://h.invalid/?user=u&password={}&db=d",
+    "jdbc:oracle:thin:scott/{}@h.invalid:1521:x",
+    "https://a.invalid/c?sv=2024&sig={}&se=1",
+    "https://b.invalid/k?X-Amz-Signature={}",
+    "https://c.invalid/v1?key={}",
+    "md:db?motherduck_token={}",
+    "create user u password '{}'",
+    "alter role u with encrypted password E'{}'",
+    "alter user u set password = $${}$$",
+    "execute 'create user u password ''{}'''",
+    "create user u identified by '{}'",
+    "create user u identified with sha256_password by '{}'",
+    "create user u identified by {}",
+    "credentials = (aws_key_id = 'x' aws_secret_key = '{}')",
+    "copy t from 's3://b/k' credentials 'aws_access_key_id=x;aws_secret_access_key={}'",
+    "copy t from 's3://b/k' secret_access_key '{}' session_token '{}'",
+    "create secret (type s3, key_id 'x', secret '{}')",
+    "set s3_secret_access_key='{}'",
+    "azure_sas_token => '{}'",
+    "options ('user' = 'u', 'password' = '{}')",
+    'spark.conf.set("fs.s3a.secret.key", "{}")',
+    "s3('https://b.invalid/k', 'AKIAFAKEFAKEFAKEFAKE', '{}')",
+    '{{"user": "u", "password": "{}"}}',
+    "user: u\npassword: {}\nport: 5",
+    "[default]\naws_secret_access_key = {}\nregion = x",
+    "export API_TOKEN_V2={}",
+    "<password>{}</password>",
+    "Authorization: Bearer {}",
+    "Authorization: Basic {}",
+    "curl -H 'X-Api-Key: {}' -X GET",
+    "curl -u ci:{} h.invalid",
+    "tool --password {} --verbose",
+    "machine h.invalid login u password {}",
+    "-----BEGIN RSA PRIVATE KEY-----\n{}\n{}\n-----END RSA PRIVATE KEY-----",
+    "https://hooks.slack.com/services/T0/B0/{}",
+]
+# These are known by how the secret itself looks, so it has to be long and random.
+SHAPES_OF_RANDOM_SECRETS = [
+    "https://{}@git.invalid/r.git",
+    "fs.azure.account.key.a.dfs.core.windows.net = '{}'",
+    "use ghp_{} for that",
+    "xoxb-{}",
+    "eyJ{}.eyJ{}.{}",
+]
+LOOK_ALIKES = [
+    "select * from a join b on a.order_key = b.order_key and a.token=b.token",
+    "where token_symbol = 'WETH' and status = 'pass' and password is not null",
+    "select password::text, 'Enter password: ' || name, 'token=' || id from logins",
+    "where password = '' or secret = null",
+    "except=['password', 'email']",
+    "Each user is identified by email, and the bearer of a token: the person who holds it.",
+    "https://host.invalid:8080/path?email=a@b.invalid",
+    "abfss://container@account.dfs.core.windows.net/highs_and_lows_by_day_2024",
+    "max_tokens=100, unique_key='order_id', date_key = '2024-01-01T00:00:00'",
+    "a login and password are needed",
+]

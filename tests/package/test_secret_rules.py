@@ -1,0 +1,124 @@
+"""The rules for secrets, each on many texts, in one dbt command."""
+
+import json
+import re
+
+import pytest
+
+from tests.package.credentials import LOOK_ALIKES, ORDINARY_NAMES, SECRET_NAMES, SHAPES, SHAPES_OF_RANDOM_SECRETS
+
+pytestmark = pytest.mark.engines("duckdb")
+
+RANDOM = "Fk3Ake9zZ0fake1Qx7Lm"
+CREDENTIALS = [(shape, secret) for shape in SHAPES for secret in ["FAKE", "fake-1/x+"] if "/" not in secret or "@" not in shape]
+CREDENTIALS += [(shape, RANDOM) for shape in SHAPES_OF_RANDOM_SECRETS]
+REFERENCES = ["password='{{ env_var(\"DB_PASS\") }}'", "postgresql://u:{{ var('pw') }}@h", "password=${DB_PASS}"]
+CAST = 'invalid input syntax for type integer: "{}"'
+# [message, the node's own code, compiled SQL, the message as it is to be stored]
+ERRORS = {
+    "a literal from a variable": [
+        f"{CAST.format('FAKE')}\n  LINE 1: select 'FAKE'::int, 'own'",
+        "select '{{ x() }}'::int, 'own'",
+        "select 'FAKE'::int, 'own'",
+        f"{CAST.format('*****')}\n  LINE 1: select '*****'::int, 'own'",
+    ],
+    "with no SQL at hand": [
+        f"{CAST.format('oldword')}\n  LINE 1: select 'oldword'::int",
+        "select '{{ x() }}'::int",
+        "",
+        f"{CAST.format('*****')}\n  LINE 1: select '*****'::int",
+    ],
+    "cut at both ends": [
+        "column \"x\" does not exist\n  LINE 9: ...end-of-one', x, 'own', 'start-of-ano...",
+        "select '{{ a() }}', x, 'own', '{{ b() }}'",
+        "",
+        "column \"x\" does not exist\n  LINE 9: ...*****', x, 'own', '*****...",
+    ],
+    "with a quote in it": [
+        "Could not convert string 'it's-fake' to INT32\n  LINE 1: select 'it''s-fake'::int",
+        "select '{{ x() }}'::int",
+        "select 'it''s-fake'::int",
+        "Could not convert string '*****' to INT32\n  LINE 1: select '*****'::int",
+    ],
+    "with no excerpt": ["Numeric value 'fakeword' is not recognized", "", "select 'fakeword'::int", "Numeric value '*****' is not recognized"],
+    "with neither": ["Numeric value 'hunter2' is not recognized", "", "", "Numeric value '*****' is not recognized"],
+    "with no quotes": ["Bad int64 value: FAKE-1", "", 'select cast("FAKE-1" as int64)', "Bad int64 value: *****"],
+    "in Spark's excerpt": ["Syntax error\n== SQL ==\nselect 'FAKE-1' frm", "", "", "Syntax error\n== SQL ==\nselect '*****' frm"],
+    "typed in the code": [CAST.format("FAKE-1"), "create user u password 'FAKE-1'", "x", CAST.format("*****")],
+}  # fmt: skip
+LEGIBLE_ERRORS = {
+    "the node's own literal": [f"{CAST.format('n-a-1')}\n  LINE 1: select 'n-a-1'::int", "select 'n-a-1'::int", ""],
+    "a value from the data": [CAST.format("ORD-1234"), "select id::int from t", "select id::int from t"],
+    "a date from a var": ["no column x\n  LINE 1: select x, '2024-01-01', date_trunc('month', y)", "select x", ""],
+    "a column that a macro names": ['column "amount" does not exist', "{{ m() }}", "select 'amount', amount from t"],
+    "a relation": ['relation "dev_2.stg_orders" does not exist', "{{ m() }}", 'select 1 from "db"."dev_2"."stg_orders"'],
+    "an identifier": ["invalid identifier 'CUSTOMER_ID_2'", "{{ m() }}", ""],
+}
+APPLY = """{% macro apply_rules() %}
+    {% set given, rules = fromjson(env_var('GIVEN')), dbt_artifacts.secret_rules() %}
+    {% set answers = {'names': {}, 'texts': {}, 'errors': {}} %}
+    {% for name in given['names'] %}
+        {% do answers['names'].update({name: dbt_artifacts.mask_value({'a': {name: 'FAKE'} }, rules)['a'][name]}) %}
+    {% endfor %}
+    {% for text in given['texts'] %}
+        {% do answers['texts'].update({text: dbt_artifacts.mask_value({'a': [text]}, rules)['a'][0]}) %}
+    {% endfor %}
+    {% for name, error in given['errors'].items() %}
+        {% do answers['errors'].update({
+            name: dbt_artifacts.mask_error(error[0], {'raw_code': error[1]}, error[2], rules)
+        }) %}
+    {% endfor %}
+    {% set masks = dbt_artifacts.build_masks(['FAKE-1', 'FAKE-2'], rules) %}
+    {% do answers.update({'keys': dbt_artifacts.mask_value({'FAKE-1': 1, 'FAKE-2': 2}, masks)}) %}
+    {% do print('answers ' ~ tojson(answers)) %}
+{% endmacro %}"""
+
+
+def fill(shape, secret):
+    return shape.format(*[secret] * shape.count("{}"))
+
+
+def apply_rules(make_project, env=None):
+    given = {
+        "names": SECRET_NAMES + ORDINARY_NAMES,
+        "texts": [fill(*credential) for credential in CREDENTIALS] + LOOK_ALIKES + REFERENCES,
+        "errors": ERRORS | LEGIBLE_ERRORS,
+    }
+    project = make_project({"macros/apply.sql": APPLY})
+    run = project.dbt("run-operation", "apply_rules", env={"GIVEN": json.dumps(given), **(env or {})})
+    return json.loads(re.search("answers (.*)", run.output)[1])
+
+
+@pytest.fixture(scope="module")
+def answers(make_project):
+    return apply_rules(make_project)
+
+
+def test_names(answers):
+    assert answers["names"] == dict.fromkeys(SECRET_NAMES, "*****") | dict.fromkeys(ORDINARY_NAMES, "FAKE")
+
+
+def test_shapes_lose_their_secret_and_keep_their_start(answers):
+    for shape, secret in CREDENTIALS:
+        masked = answers["texts"][fill(shape, secret)]
+        assert secret[:4] not in masked and secret[-4:] not in masked, shape
+        assert masked[:3] == shape.format(*["*****"] * 3)[:3]
+
+
+def test_look_alikes_stay(answers):
+    assert [answers["texts"][text] for text in LOOK_ALIKES + REFERENCES] == LOOK_ALIKES + REFERENCES
+
+
+def test_an_error_loses_what_came_from_elsewhere(answers):
+    assert {name: answers["errors"][name] for name in ERRORS} == {name: error[3] for name, error in ERRORS.items()}
+
+
+def test_an_error_stays_legible(answers):
+    assert {name: answers["errors"][name] for name in LEGIBLE_ERRORS} == {
+        name: error[0] for name, error in LEGIBLE_ERRORS.items()
+    }
+
+
+def test_two_keys_never_become_one(answers):
+    assert sorted(answers["keys"].values()) == [1, 2]
+    assert "FAKE" not in str(answers["keys"])

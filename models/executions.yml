@@ -40,7 +40,7 @@ models:
         description: Seconds that dbt spent on the node.
       - &rows_affected
         name: rows_affected
-        description: Rows written, where the adapter reports it.
+        description: The count that the adapter reported, which is not always of rows written.
       - &failures
         name: failures
         description: The number of failing rows of a test.
@@ -92,6 +92,13 @@ models:
       - &is_sampled
         name: is_sampled
         description: Whether the invocation ran with `--sample`.
+      - &rows_written
+        name: rows_written
+        description: "`rows_affected` where it is a count of all the rows that the node wrote, else null."
+      - name: adapter_type
+        description: The adapter that made the run.
+      - name: invocation_command
+        description: The invocation's command line.
       - &version_hash
         name: version_hash
         description: "The stored definition of the node. Internal to the log: a dbt upgrade changes it."
@@ -136,6 +143,7 @@ models:
       - *job_run_id
       - *is_empty
       - *is_sampled
+      - *rows_written
 
   - name: model_executions
     description: One row per invocation and model with a result, as dbt reported it.

@@ -53,6 +53,8 @@ models:
       - &all_results
         name: all_results
         description: JSON object of the whole graph node, with hooks hashed and secrets masked; null if the var `dbt_artifacts_exclude_all_results` is true.
+      - name: stages_rows
+        description: Whether its config makes an incremental build or a test write a table first; null with no `all_results`.
 
   - name: src_dbt__graph_members
     description: One row per stored graph and definition in it, from the log.

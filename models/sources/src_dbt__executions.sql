@@ -28,6 +28,9 @@ select
     invocations.job_run_id,
     invocations.is_empty,
     invocations.is_sampled,
+    {{ dbt_artifacts.rows_written('executions', 'invocations') }} as rows_written,
+    invocations.adapter_type,
+    invocations.invocation_command,
     executions.version_hash,
     executions.detail
 from {{ dbt_artifacts.log_table('executions') }} as executions

@@ -28,5 +28,6 @@ select
     target_name,
     job_run_id,
     is_empty,
-    is_sampled
+    is_sampled,
+    rows_written
 from {{ dbt_artifacts.our('src_dbt__executions') }}

@@ -1,4 +1,4 @@
-{% set costs = [] %}
+{% set costs = {} %}
 {% for name, amount in [
     ['price_per_hour', 'total_node_runtime / 3600'],
     ['price_per_tib', 'bytes_billed / 1099511627776'],
@@ -6,13 +6,14 @@
 ] %}
 {% set price = dbt_artifacts.number_var(name) %}
 {% if price is not none %}
-{% do costs.append('cast(' ~ price ~ ' as ' ~ dbt_artifacts.sql_type('float') ~ ') * ' ~ amount) %}
+{% do costs.update({name: 'cast(' ~ price ~ ' as ' ~ dbt_artifacts.sql_type('float') ~ ') * ' ~ amount}) %}
 {% endif %}
 {% endfor %}
 
-with owners as (
+with versions as (
     select
         version_hash,
+        stages_rows,
         {{ dbt_artifacts.field('properties', 'owner_name') }} as owner_name
     from {{ dbt_artifacts.our('src_dbt__node_versions') }}
 ),
@@ -24,27 +25,55 @@ days as (
         results.target_name,
         results.node_id,
         results.resource_type,
-        owners.owner_name,
+        versions.owner_name,
         max(results.name) as name,
         count(*) as execution_count,
         sum(results.total_node_runtime) as total_node_runtime,
         cast(sum(results.rows_affected) as bigint) as rows_affected,
         cast(sum(results.bytes_processed) as bigint) as bytes_processed,
         cast(sum(results.bytes_billed) as bigint) as bytes_billed,
-        cast(sum(results.slot_ms) as bigint) as slot_ms
+        cast(sum(results.slot_ms) as bigint) as slot_ms,
+        count(case when results.status <> 'error' and results.rows_affected is null then 1 end) as uncounted_count,
+        count(case when {{ dbt_artifacts.is_cost_partial('results', 'versions') }} then 1 end) as partly_reported_count
     from {{ dbt_artifacts.our('stg_dbt__results') }} as results
-    left join owners on results.version_hash = owners.version_hash
+    left join versions on results.version_hash = versions.version_hash
     where results.outcome not in ('skipped', 'idle')
     group by 1, 2, 3, 4, 5, 6
+),
+
+priced as (
+    select
+        *,
+        {% if costs %}
+        case when ({{ costs.values() | join(') is not null or (') }}) is not null
+            then coalesce({{ costs.values() | join(', 0) + coalesce(') }}, 0)
+        end as min_cost
+        {% else %}
+        cast(null as {{ dbt_artifacts.sql_type('float') if execute }}) as min_cost
+        {% endif %}
+    from days
 )
 
+-- A sum that lacks some of its parts is null.
 select
-    *,
-    {% if costs %}
-    case when ({{ costs | join(') is not null or (') }}) is not null
-        then coalesce({{ costs | join(', 0) + coalesce(') }}, 0)
-    end as cost
+    usage_date,
+    project_name,
+    target_name,
+    node_id,
+    resource_type,
+    owner_name,
+    name,
+    execution_count,
+    total_node_runtime,
+    case when uncounted_count = 0 then rows_affected end as rows_affected,
+    case when partly_reported_count = 0 then bytes_processed end as bytes_processed,
+    case when partly_reported_count = 0 then bytes_billed end as bytes_billed,
+    case when partly_reported_count = 0 then slot_ms end as slot_ms,
+    {% if 'price_per_tib' in costs or 'price_per_slot_hour' in costs %}
+    case when partly_reported_count = 0 then min_cost end as cost,
     {% else %}
-    cast(null as {{ dbt_artifacts.sql_type('float') if execute }}) as cost
+    min_cost as cost,
     {% endif %}
-from days
+    min_cost,
+    partly_reported_count
+from priced

@@ -11,7 +11,7 @@ models:
       - name: target_name
         description: The target's name; the first by name, if the job used several.
       - name: orchestrator
-        description: One of `airflow`, `dbt_cloud`, `github_actions`, `gitlab` or `custom`; null for a lone invocation.
+        description: One of `airflow`, `dbt_cloud`, `github_actions`, `gitlab`, `databricks` or `custom`; null for a lone invocation.
       - name: job_name
         description: The DAG, job, workflow or project that ran.
       - name: job_url
@@ -99,7 +99,7 @@ models:
         description: The first that applies of `code`, `config`, `compiled_sql`, `rows` and `unknown`.
       - &rows_affected
         name: rows_affected
-        description: Rows written, where the adapter reports them.
+        description: Rows written, where the adapter counts them all.
       - name: usual_rows_affected
         description: Rows written by the last execution of usual speed.
       - name: usual_invocation_id
@@ -187,13 +187,17 @@ models:
       - *total_node_runtime
       - *rows_affected
       - name: bytes_processed
-        description: Bytes read, where the adapter reports them.
+        description: Bytes read, where the adapter reports them all.
       - name: bytes_billed
-        description: Bytes billed, where the adapter reports them.
+        description: Bytes billed, where the adapter reports them all.
       - name: slot_ms
-        description: Slot milliseconds, where the adapter reports them.
+        description: Slot milliseconds, where the adapter reports them all.
       - name: cost
-        description: Runtime, bytes billed and slot time at the prices in the `dbt_artifacts_price_per_*` vars; null without a price.
+        description: Runtime, bytes billed and slot time at the prices in the `dbt_artifacts_price_per_*` vars; null without a price, or if a priced figure is known only in part.
+      - name: min_cost
+        description: The same for all that was reported, whole or not, and so the least that the work cost.
+      - name: partly_reported_count
+        description: Executions whose bytes and slot time the adapter reported only in part, or not at all.
 
   - name: dim_dbt__node_history
     description: One row per version of a node in a project and target, and one per removal.

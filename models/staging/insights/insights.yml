@@ -57,7 +57,7 @@ models:
       - name: total_node_runtime
         description: Seconds that dbt spent on the node.
       - name: rows_affected
-        description: Rows written, where the adapter reports them.
+        description: Rows written, where the adapter counts them all.
       - name: bytes_processed
         description: Bytes read, where the adapter reports them.
       - name: bytes_billed
@@ -66,6 +66,14 @@ models:
         description: Slot milliseconds, where the adapter reports them.
       - name: compiled_sql_hash
         description: A hash of the compiled SQL.
+      - name: materialization
+        description: How the node is materialized.
+      - name: message
+        description: The adapter's status, or the error.
+      - name: adapter_type
+        description: The adapter that made the run.
+      - name: invocation_command
+        description: The invocation's command line.
       - name: version_hash
         description: The node's definition in `src_dbt__node_versions`.
       - name: detail

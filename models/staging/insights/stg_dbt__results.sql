@@ -19,11 +19,15 @@ select
     coalesce(executions.is_empty or executions.is_sampled, false) as is_trial,
     coalesce(executions.was_full_refresh, false) as was_full_refresh,
     executions.total_node_runtime,
-    executions.rows_affected,
+    executions.rows_written as rows_affected,
     executions.bytes_processed,
     executions.bytes_billed,
     executions.slot_ms,
     executions.compiled_sql_hash,
+    executions.materialization,
+    executions.message,
+    executions.adapter_type,
+    executions.invocation_command,
     executions.version_hash,
     executions.detail
 from {{ dbt_artifacts.our('src_dbt__executions') }} as executions

@@ -77,7 +77,7 @@ select
     thread_id,
     compile_started_at,
     total_node_runtime,
-    coalesce(failures, rows_affected) as row_count,
+    coalesce(failures, rows_written) as row_count,
     case when {{ is_problem }} then left(message, {{ max_message_length }}) end as message
 from {{ ref('fct_dbt__executions') }}
 where {{ in_scopes }} and run_started_at >= {{ since }} and {{ dbt_artifacts.is_not_ours() }} and (

@@ -1,4 +1,32 @@
-{# The description of this warehouse's SQL, or none. A dialect states what differs from these defaults. #}
+{#
+    The description of this warehouse's SQL, or none. A dialect states what differs from the defaults.
+    In a template, {0} is a column or value, {1} a JSON key, and {2} an alias.
+
+      adapter               the exact `target.type`
+      types                 the SQL type of text, timestamp, boolean, integer, float and json
+      create_tables         a macro that creates the missing tables, safely against another run
+      create_schema         a macro that the default `create_tables` calls first
+      has_grants            whether there is `grant`; `writer_privileges` are those that a hook's role needs
+      has_add_query         whether to send statements through `adapter.add_query`, which logs less
+      has_transactions      whether to send `rollback` after an error
+      has_inline_bytes      whether `bytes_processed` stands among the columns of brooklyn-data/dbt_artifacts
+      max_statement_bytes   the limit on a statement; `batch_bytes` is a smaller size that loads faster
+      statement_prefix      SQL before each statement; `lock_wait_seconds` is the limit on locks that it sets
+      resends               how often a failed statement is sent again
+      literal_escapes       replacements, in order, that make any text a literal, which `literal_prefix` goes before
+      literal_piece         a pattern that cuts a long literal into adjacent ones
+      rows_from, row_cell   the JSON array of arrays {rows} as rows; a cell as text, by {index} from 0 or {position}
+      timestamp_from_text   ISO text with a T and no zone, read as UTC
+      utc_now, utc_date     the time, and the day of a time
+      seconds_between       from {0} to {1}, with fractions
+      drop_zone             a time with a zone as the log's type, for imports
+      json_text             a scalar field as text; `json_fragment` is a field of any type as JSON text
+      json_object, json_array, json_freshness, json_document   a field, or a whole column, in the marts' types
+      join_elements         a row for each element of an array; `element_json` and `element_text` read it by its alias
+      md5, first_number     a hex hash in lower case; the first run of digits, or null
+      to_json, join_sorted, create_scratch   for imports: a value as JSON text; a sorted list; a working table
+      delete_needs          the table formats that have `delete` and `update`, if not all do
+#}
 {% macro dialect() %}
     {%- set stated = adapter.dispatch('dialect', 'dbt_artifacts')() %}
     {#- Dispatch falls back to an adapter's parent, and would hand Redshift the Postgres dialect. #}

@@ -35,8 +35,9 @@
 {% macro is_cost_partial(results, versions) -%}
     case
         when coalesce({{ results }}.adapter_type, '') <> 'bigquery' and {{ results }}.bytes_billed is null then false
-        when {{ results }}.resource_type = 'test'
-            then coalesce({{ versions }}.stages_rows or {{ results }}.invocation_command like '%--store-failures%', false)
+        when {{ results }}.resource_type = 'test' then coalesce(
+            {{ versions }}.stages_rows or {{ results }}.invocation_command like '%--store-failures%', false
+        )
         when {{ results }}.status = 'error' or {{ results }}.resource_type not in ('model', 'snapshot')
             or {{ results }}.materialization in ('view', 'materialized_view') then false
         when coalesce({{ results }}.bytes_billed, {{ results }}.bytes_processed) is null then true

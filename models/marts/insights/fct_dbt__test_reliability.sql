@@ -4,7 +4,7 @@
 ){% endset %}
 {% set window_seconds = 86400 * dbt_artifacts.number_var('reliability_days', 30) %}
 
--- BigQuery plans a CTE or a view again at each use, and refuses a query that grows too large. So each is used once.
+-- BigQuery plans a CTE or a view again at each use, and refuses a query that grows large. So few are used twice.
 with tests as (
     select
         node_key,
@@ -12,7 +12,7 @@ with tests as (
         max(case when outcome = 'success' then run_started_at end) as last_passed_at,
         max(case when outcome <> 'success' then run_started_at end) as last_failed_at
     from {{ verdicts }} as verdicts
-    group by node_key
+    group by 1
 ),
 
 runs as (
@@ -45,7 +45,9 @@ steps as (
         max(last_passed_at) as last_passed_at,
         max(case when run_started_at = last_run_at then status end) as last_status,
         count(case when is_recent then 1 end) as run_count,
-        min(case when last_passed_at is null or run_started_at > last_passed_at then run_started_at end) as failing_since
+        min(case
+            when last_passed_at is null or run_started_at > last_passed_at then run_started_at
+        end) as failing_since
     from runs
     where is_recent or outcome <> 'success'
     group by 1, 2, 3
@@ -79,6 +81,12 @@ history as (
         or (versions.change_type = 'removed' and versions.valid_to is null)
 ),
 
+sides as (
+    select true as is_own
+    union all
+    select false as is_own
+),
+
 -- When each test was removed, and when it or a node that it reads was edited.
 events as (
     select distinct
@@ -86,7 +94,7 @@ events as (
         history.valid_from,
         history.is_removal
     from history
-    cross join (select true as is_own union all select false as is_own) as sides
+    cross join sides
     left join edges on history.node_key = edges.parent_key
     where sides.is_own or not history.is_removal
 ),
@@ -127,7 +135,7 @@ totals as (
         min(failing_since) as failing_since
     from judged
     where copy_number <= 1 and removed = 0
-    group by node_key
+    group by 1
 )
 
 select

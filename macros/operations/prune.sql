@@ -9,7 +9,7 @@
             ~ "--args '{older_than_days: 90, delete: true}'. Nothing was deleted."
         ) %}
     {%- endif %}
-    {%- do dbt_artifacts.require_log() %}
+    {%- do dbt_artifacts.check_log_format() %}
     {%- set dialect = dbt_artifacts.dialect() %}
     {%- set tables, undeletable = {}, [] %}
     {%- for name in dbt_artifacts.log_tables() %}

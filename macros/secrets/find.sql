@@ -79,7 +79,9 @@
         {#- A whole config is long, and mostly dbt's defaults. #}
         {%- set config = node['config'] or {} %}
         {%- set given = node['unrendered_config'] if 'unrendered_config' in node else config %}
-        {%- set text %}{{ given }}{% for key in given or [] if key in config %}{{ config[key] }}{% endfor %}{% endset %}
+        {%- set text -%}
+            {{ given }}{{ config['meta'] }}{% for key in given or [] if key in config %}{{ config[key] }}{% endfor %}
+        {%- endset %}
         {%- if text not in distinct %}{% do distinct.update({text: [given, config]}) %}{% endif %}
 
         {%- if 'test_metadata' in node and node['test_metadata'] %}

@@ -69,7 +69,7 @@
         -----begin [a-z ]*private key[a-z ]*-----
         (?:[^-]|-[^-])+
     the argument after an AWS key's id
-        \bakia\w{16}<quote>\s*,\s*<quote>
+        \bakia[\w*]{5,16}<quote>\s*,\s*<quote>
         <value>[^'"\\]+
     a token whose prefix names its service
         \bgh[pousr]_|\bgithub_pat_|\bglpat-|\bxox[abeprs]-|\b[rs]k_live_|\bsk-(?:proj|ant)-|\bdbt[cu]_|\bya29\.|\baizasy|\bdapi|\bakia|\beyj

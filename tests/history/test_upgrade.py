@@ -1,9 +1,6 @@
 """History that the first release recorded, in storage format 1, under today's code. Projects on both share the log."""
 
-import io
 import json
-import subprocess
-import tarfile
 from collections import Counter
 from types import SimpleNamespace
 
@@ -15,7 +12,6 @@ from tests.support.project import HOOK, Project
 
 pytestmark = pytest.mark.engines("duckdb", "postgres")
 
-RELEASE = "8d8f1e0"
 LOG_TABLES = [f"dbt_artifacts_log__{name}" for name in ["invocations", "executions", "node_versions", "graph_members"]]
 FILES = {
     **shop.FILES,
@@ -28,17 +24,6 @@ SETTINGS = {
     "flags": {"source_freshness_run_project_hooks": True},
 }
 ENV = {"REGION": "north", "DBT_ENV_CUSTOM_ENV_SHIFT": "night", **shop.CLOUD}
-
-
-@pytest.fixture(scope="module")
-def released_package(tmp_path_factory):
-    command = ["git", "-C", REPOSITORY, "archive", RELEASE, "dbt_project.yml", "macros", "models"]
-    archive = subprocess.run(command, capture_output=True, check=False)
-    assert archive.returncode == 0, f"This needs commit {RELEASE}: run `git fetch --unshallow`. {archive.stderr}"
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return folder
 
 
 def documented_columns(project):

@@ -61,7 +61,7 @@ def leaky(make_project):
     )
     arguments = ["run", "--vars", VARS, "-s", "raises", "compiled"]
     first = project.dbt(*arguments, env=ENV, status=1)
-    # The second run finds its graph stored, and so describes only the nodes that ran.
+    # The second run finds its graph stored.
     second = project.dbt(*arguments, env=ENV, status=1)
     project.build_marts("fct_dbt__invocations", "fct_dbt__executions", "models", "seeds", env=ENV)
     return SimpleNamespace(project=project, first=first, second=second, arguments=arguments, stored=project.log_text())

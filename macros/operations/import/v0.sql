@@ -22,7 +22,8 @@
 
 {# Points this invocation at the log in another place, and returns the usual one. #}
 {% macro place_log(database, schema) %}
-    {%- set anchor = dbt_artifacts.require_log() %}
+    {%- do dbt_artifacts.check_log_format() %}
+    {%- set anchor = dbt_artifacts.log_anchor() %}
     {%- set usual = {'database': anchor['database'], 'schema': anchor['schema']} %}
     {%- set given = {'database': database or usual['database'], 'schema': schema or usual['schema']} %}
     {%- if given | lower != usual | lower %}
@@ -35,11 +36,4 @@
         {%- do anchor.update(given) %}
     {%- endif %}
     {%- do return(usual) %}
-{%- endmacro %}
-
-
-{% macro require_log() %}
-    {#- Where there can be no log, opening it says why. #}
-    {%- if dbt_artifacts.why_no_log() %}{% do dbt_artifacts.open_log() %}{% endif %}
-    {%- do return(dbt_artifacts.log_anchor()) %}
 {%- endmacro %}

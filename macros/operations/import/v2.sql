@@ -1,6 +1,7 @@
 {# Copies the history in the source tables of brooklyn-data/dbt_artifacts 1.x and 2.x. See docs/switching.md. #}
 {% macro import_from_v2(old_database=none, old_schema=none) %}
-    {%- set anchor = dbt_artifacts.require_log() %}
+    {%- do dbt_artifacts.check_log_format() %}
+    {%- set anchor = dbt_artifacts.log_anchor() %}
     {#- 2.x kept them where its `sources` models were built, and 1.x where two vars said. #}
     {%- set places = [(old_database or anchor['database'], old_schema or anchor['schema'])] %}
     {%- if not old_schema %}

@@ -48,10 +48,32 @@
 
     {%- set masks, renamed = dbt_artifacts.build_masks(secrets, rules, identities | join(' ')), {} %}
     {%- for node_id, arguments in tests.items() %}
-        {%- set stored_id = dbt_artifacts.mask_test_id(node_id, arguments, masks) %}
+        {%- set current = (graph['nodes'].get(node_id) or {})['test_metadata'] %}
+        {%- set stored_id = dbt_artifacts.mask_test_id(node_id, current['kwargs'], masks) if current
+            else dbt_artifacts.mask_test_id(dbt_artifacts.without_remnants(node_id, arguments or {}), arguments, masks) %}
         {%- if stored_id != node_id %}{% do renamed.update({node_id: stored_id}) %}{% endif %}
     {%- endfor %}
     {%- do work.update({'masks': masks, 'code': code, 'renamed': renamed}) %}
+{%- endmacro %}
+
+
+{#
+    An argument may be stored masked and yet stand in the test's name, where dbt writes `_` for other characters.
+    Its place there tells it: the name ends in the model's, and then the arguments in the order of their keys.
+#}
+{% macro without_remnants(node_id, arguments) %}
+    {%- set patterns, shown = [], [] %}
+    {%- for key, given in arguments | dictsort(case_sensitive=true) if key != 'model' %}
+        {%- for value in (given.values() if given is mapping else given if given is sequence and given is not string else [given]) %}
+            {%- set written = modules.re.sub('[^0-9a-zA-Z_]+', '_', value ~ '') %}
+            {%- do patterns.append('[^.]+' if '*****' in value ~ '' else '(?:' ~ written ~ '|\\*{5})') %}
+            {%- do shown.append('*****' if '*****' in value ~ '' else written) %}
+        {%- endfor %}
+    {%- endfor %}
+    {%- set target_name = modules.re.findall("'(\\w+)'", arguments['model'] or '')[-1:] | join %}
+    {%- do return(modules.re.sub(
+        '^(test\\.\\w+\\.\\w*?_' ~ target_name ~ '_)' ~ patterns | join('__') ~ '(?=\\.\\w+$)', '\\g<1>' ~ shown | join('__'), node_id
+    ) if '*****' in shown else node_id) %}
 {%- endmacro %}
 
 

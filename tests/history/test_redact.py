@@ -1,0 +1,96 @@
+"""Secrets that the first release stored, and `redact_dbt_artifacts`."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from tests.engines.engine import REPOSITORY
+from tests.package.leaky_project import BUILD, ENV, FILES, leaks, make_leaky
+
+TABLES = ["invocations", "executions", "node_versions", "graph_members"]
+# After a rotation, nothing tells these from other text but their old values.
+OLD = {"OLD_HOOK": ENV["SLACK_WEBHOOK"], "OLD_SUFFIX": ENV["DBT_ENV_SECRET_SUFFIX"]}
+ROTATED = dict.fromkeys(ENV, "rotated") | OLD
+FREE_TEXT = {"message", "detail", "properties", "all_results"}
+
+
+def redact(project, arguments="", **options):
+    arguments = f"{{env_vars: [{', '.join(OLD)}], {arguments}}}"
+    return project.dbt("run-operation", "redact_dbt_artifacts", "--args", arguments, env=ROTATED, **options)
+
+
+def read(project):
+    answers = project.execute(*(f"select * from @dbt_artifacts_log__{table}" for table in TABLES))
+    return {table: sorted(rows, key=str) for table, rows in zip(TABLES, answers, strict=True)}
+
+
+def facts(row):
+    hidden = FREE_TEXT | ({"node_id", "name"} if row.get("resource_type") == "test" else set())
+    return str({key: value for key, value in row.items() if key not in hidden})
+
+
+@pytest.fixture(scope="module")
+def leaked(make_project, released_package):
+    # The first release cannot create its log on Spark 3.5.
+    project = make_leaky(make_project)
+    project.dbt("run-operation", "create_dbt_artifacts_tables", env=ENV)
+    project.install(released_package)
+    project.configure({"vars": {"env_vars": ["DB_PASS", "AZURE_STORAGE_KEY", "SNOWFLAKE_PWD"]}})
+    project.dbt(*BUILD, env=ENV, status=1)
+    project.install(REPOSITORY)
+    project.write({"models/properties.yml": "models: []"})
+    return SimpleNamespace(project=project, before=read(project), report=redact(project), reported=read(project))
+
+
+@pytest.fixture(scope="module")
+def redacted(leaked):
+    return SimpleNamespace(run=redact(leaked.project, "write: true"), after=read(leaked.project))
+
+
+CAN_UPDATE = pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery", "databricks")
+
+
+def test_it_only_reports_unless_told_to_write(leaked):
+    assert len(leaks(str(leaked.before))) > 20
+    assert leaked.reported == leaked.before
+    for place in ["env_vars.DB_PASS", "source.shop.raw.a", "model.shop.hooked", "Nothing was changed", "Rotate"]:
+        assert place in leaked.report.output
+
+
+@CAN_UPDATE
+def test_it_masks_them_all(redacted):
+    assert leaks(str(redacted.after)) == []
+
+
+@CAN_UPDATE
+def test_it_changes_nothing_else(leaked, redacted):
+    for table, rows in leaked.before.items():
+        assert sorted(map(facts, redacted.after[table])) == sorted(map(facts, rows))
+        assert [row for row in rows if not leaks(str(row)) and row not in redacted.after[table]] == []
+    ids = {table: {(row["node_id"], row["version_hash"]) for row in redacted.after[table]} for table in TABLES[1:3]}
+    assert ids["executions"] <= ids["node_versions"]
+
+
+@CAN_UPDATE
+def test_no_value_is_printed_or_sent(leaked, redacted):
+    assert "update " in redacted.run.log
+    assert leaks(leaked.report.output + leaked.report.log + redacted.run.output + redacted.run.log) == []
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_it_finds_nothing_more_nor_in_what_todays_hook_stores(leaked, redacted):
+    leaked.project.write(FILES)
+    leaked.project.dbt(*BUILD, env=ENV, status=1)
+    assert redact(leaked.project).output.count("would mask 0 rows") == 3
+
+
+@pytest.mark.engines("duckdb")
+def test_a_variable_that_is_not_set_is_refused(leaked):
+    run = leaked.project.dbt("run-operation", "redact_dbt_artifacts", "--args", "{env_vars: UNSET}", env=ENV, status=1)
+    assert "Variable 1 of env_vars is not set" in run.output
+
+
+@pytest.mark.engines("spark")
+def test_it_refuses_tables_that_cannot_be_changed(leaked):
+    assert "Redacting needs Delta" in redact(leaked.project, "write: true", status=1).output
+    assert read(leaked.project) == leaked.before

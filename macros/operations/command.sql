@@ -1,15 +1,20 @@
-{# What `dbt-artifacts upload` asks before it writes. A dry run asks too, so none of this creates the log. #}
+{# What `dbt-artifacts` asks before it reads or writes. A dry run asks too, so none of this creates the log. #}
 
-{% macro recorded_invocation_ids(invocation_ids) %}
+{# Goes up when the command of one release can no longer call the macros, or read the models, of the next. #}
+{% macro command_interface() %}{% do return(1) %}{% endmacro %}
+
+
+{# [invocation id, upload id, graph id, outcome] of each complete upload of these invocations. #}
+{% macro recorded_uploads(invocation_ids) %}
     {%- set invocations = dbt_artifacts.existing_invocations_table() %}
     {%- set recorded = [] %}
     {%- for chunk in (invocation_ids if invocations else []) | batch(5000) %}
         {%- set dialect = dbt_artifacts.dialect() %}
         {%- set literals = [] %}
         {%- for id in chunk %}{% do literals.append(dbt_artifacts.text_literal(id, dialect)) %}{% endfor %}
-        {%- set sql = 'select distinct command_invocation_id from ' ~ invocations
+        {%- set sql = 'select command_invocation_id, upload_id, graph_id, outcome from ' ~ invocations
             ~ ' where command_invocation_id in (' ~ literals | join(', ') ~ ')' %}
-        {%- do recorded.extend(run_query(sql).rows | map('first')) %}
+        {%- do recorded.extend(run_query(sql).rows | map('list')) %}
     {%- endfor %}
     {%- do return(recorded) %}
 {%- endmacro %}

@@ -1,13 +1,15 @@
 {#
     Stores one run, given the description of its project. Returns none, or why the log is not to be written to.
+    With `earlier`, it amends that upload of the run.
 
     The order matters. The invocation goes last, and the views show nothing of an upload without one. The executions
     go before the look-up: they tell a concurrent prune that an upload may be relying on stored definitions.
 #}
-{% macro record_run(store, run, project, settings) %}
+{% macro record_run(store, run, project, settings, earlier=none) %}
     {%- set now = dbt_artifacts.utc_now() %}
     {#- Upload ids sort by time, so the views pick the first upload of an invocation with min(). #}
-    {%- set upload_id = modules.re.sub('\\D', '', now) ~ local_md5(invocation_id ~ run['invocation_id'])[:12] %}
+    {%- set stamp = dbt_artifacts.stamp_before(earlier['upload_id']) if earlier else modules.re.sub('\\D', '', now) %}
+    {%- set upload_id = stamp ~ local_md5(invocation_id ~ run['invocation_id'])[:12] %}
     {%- set shared = {
         'upload_id': upload_id,
         'command_invocation_id': run['invocation_id'],
@@ -17,6 +19,7 @@
 
     {%- do store['progress'].update({'step': 'making the rows of dbt_artifacts_log__executions'}) %}
     {%- set executions = dbt_artifacts.execution_rows(run, project, settings) %}
+    {%- set executions = dbt_artifacts.amend_executions(earlier, executions, run, project) if earlier else executions %}
     {%- do dbt_artifacts.insert_rows(store, 'executions', executions or [{'node_id': none}], shared) %}
 
     {%- do store['progress'].update({'step': 'looking up the job run and the stored definitions'}) %}
@@ -34,9 +37,9 @@
     {%- do store['progress'].update({'step': 'making the row of dbt_artifacts_log__invocations'}) %}
     {%- set path = dbt_artifacts.critical_path(project['parents'], executions, known['job_seconds']) %}
     {%- set invocation = dbt_artifacts.invocation_row(run, job, executions, path, settings, project['masks']) %}
-    {%- do dbt_artifacts.insert_rows(
-        store, 'invocations', [dict(invocation, graph_id=graph_id, graph_hash=project['hash'])], shared
-    ) %}
+    {%- set invocation = dict(invocation, graph_id=graph_id, graph_hash=project['hash']) %}
+    {%- set invocation = dbt_artifacts.amend_invocation(earlier, invocation, project) if earlier else invocation %}
+    {%- do dbt_artifacts.insert_rows(store, 'invocations', [invocation], shared) %}
     {%- do return(none) %}
 {%- endmacro %}
 

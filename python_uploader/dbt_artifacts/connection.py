@@ -18,10 +18,18 @@ import yaml
 from dbt_artifacts import inlining
 from dbt_artifacts.errors import DbtError
 from dbt_artifacts.options import Warehouse
-from dbt_artifacts.package import PACKAGE_NAME
+from dbt_artifacts.package import COMMAND_INTERFACE, PACKAGE_NAME
 
 # dbt's log would quote what is uploaded, and DBT_DEBUG turns it on whatever the level.
 QUIET_FLAGS = ["--no-write-json", "--no-print", "--no-debug", "--log-level=none", "--log-level-file=none"]
+
+PACKAGE_TOO_OLD = (
+    "This project's dbt_artifacts package is too old for this command. Upgrade it in packages.yml and run `dbt deps`."
+)
+PACKAGE_TOO_NEW = (
+    "This project's dbt_artifacts package is too new for this command. "
+    "Install the command that came with it: `pip install --force-reinstall --no-deps ./dbt_packages/dbt_artifacts`."
+)
 
 
 @contextmanager
@@ -78,6 +86,13 @@ class Connection:
         names = [name.lower() for name in table.column_names]
         return [dict(zip(names, map(_plain, row), strict=True)) for row in table.rows]
 
+    def check_log_format(self) -> None:
+        """With `--duckdb` the package is the command's own, so the fix is not the one that the macro names."""
+        if not self.is_standalone:
+            self.run_operation("check_log_format")
+        elif self.run_operation("why_too_new", version=self.run_operation("stored_format_version")):
+            raise DbtError("A newer release wrote to this file, in a newer storage format. Upgrade dbt-artifacts.")
+
     def build_marts(self) -> None:
         """Runs the package's models. In a project that is a `dbt run` like any other, hooks included."""
         self._adapter.cleanup_connections()
@@ -115,20 +130,24 @@ class Connection:
         from dbt_artifacts.macro_runtime import Macros
 
         ours = {macro.name: macro for macro in self._manifest.macros.values() if macro.package_name == PACKAGE_NAME}
-        if "recorded_invocation_ids" not in ours:
+        if not ours:
             raise DbtError(
-                "This dbt project does not have version 3 of the dbt_artifacts package. "
+                "This dbt project does not have the dbt_artifacts package. "
                 "Add it to packages.yml and run `dbt deps`, or use --duckdb FILE."
             )
+        if "command_interface" not in ours:
+            raise DbtError(PACKAGE_TOO_OLD)
         self._adapter = cast(Any, FACTORY.lookup_adapter(self._manifest.metadata.adapter_type))
         self._adapter.set_macro_resolver(self._manifest)
         self._context = generate_runtime_macro_context(
-            ours["upload_results"], self._adapter.config, self._manifest, PACKAGE_NAME
+            ours["command_interface"], self._adapter.config, self._manifest, PACKAGE_NAME
         )
         if self.is_standalone:
             # Macros look for old tables in the target's database, and that is not the attached file.
             self._context["target"]["database"] = self._manifest.nodes[f"model.{PACKAGE_NAME}.invocations"].database
         self._macros = Macros({name: macro.macro_sql for name, macro in ours.items()}, self._context)
+        if (interface := self._macros.command_interface()) != COMMAND_INTERFACE:
+            raise DbtError(PACKAGE_TOO_OLD if interface < COMMAND_INTERFACE else PACKAGE_TOO_NEW)
         self._macros.replace("our", inlining.placeholder)
         self._rendered_models: dict[str, str] = {}
         self._is_connected = False

@@ -1,6 +1,7 @@
 """Which manifest, project and target a run gets."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -29,10 +30,15 @@ def test_a_run_gets_its_own_manifest_wherever_that_is(saved_build, tmp_path):
     assert found == {"a": "a_manifest.json", "b": "b_manifest.json"}
 
 
+def written_later(manifest):
+    manifest["metadata"]["generated_at"] = "2999-01-01T00:00:00Z"
+
+
 def test_a_later_manifest_is_used_only_beside_results_of_its_project(saved_build, tmp_path):
     for name in ["beside", "foreign"]:
-        copy_run(saved_build, tmp_path / name, "later", results=False)
-    for name in ["beside", "foreign", "alone"]:
+        copy_run(saved_build, tmp_path / name, "later", manifest=written_later, results=False)
+    copy_run(saved_build, tmp_path / "stale", "earlier", results=False)
+    for name in ["beside", "foreign", "alone", "stale"]:
         copy_run(saved_build, tmp_path / name, name, manifest=False)
     foreign = tmp_path / "foreign" / "run_results.json"
     foreign.write_text(foreign.read_text().replace(".shop.", ".bank."))
@@ -41,7 +47,43 @@ def test_a_later_manifest_is_used_only_beside_results_of_its_project(saved_build
         "beside": (str(tmp_path / "beside" / "manifest.json"), "shop"),
         "foreign": (None, "bank"),
         "alone": (None, "shop"),
+        "stale": (None, "shop"),
     }
+
+
+@pytest.mark.engines("duckdb")
+def test_a_later_manifest_gives_definitions_only_if_nothing_has_changed(make_project):
+    leaks = "select 'FAKE-in-meta' from no_such_table"
+    secret = {"models": [{"name": "totals", "config": {"meta": {"password": "FAKE-in-meta"}}}]}
+    files = {**SMALL_PROJECT, "models/leaks.sql": leaks, "models/secret.yml": secret}
+    project = make_project(files, settings={"on-run-end": []})
+    target = project.folder / "target"
+
+    def manifest_after_parse():
+        project.dbt("parse")
+        (run,) = runs(target).values()
+        return run["manifest"]
+
+    project.dbt("run", "-s", "orders", "leaks", status=1)
+    project.write({"macros/unused.sql": "{% macro unused() %}{% endmacro %}"})
+    assert manifest_after_parse()
+    project.write({"models/orders.yml": {"models": [{"name": "orders", "description": "Edited"}]}})
+    assert not manifest_after_parse()
+
+    project.dbt("run", "-s", "totals", "leaks", status=1)
+    shutil.copytree(target, project.folder / "saved")
+    (project.folder / "models" / "leaks.sql").unlink()
+    assert not manifest_after_parse()
+    shutil.copytree(project.folder / "saved", target, dirs_exist_ok=True)
+    project.write({"models/leaks.sql": "select 'never ran'"})
+    assert not manifest_after_parse()
+
+    # Only the manifest tells the secret now.
+    (project.folder / "models" / "secret.yml").unlink()
+    assert "may differ from what ran, so without definitions: 1 run" in upload(target, project=project).stdout
+    assert project.log_counts() == {"invocations": 1, "executions": 2, "node_versions": 0, "graph_members": 0}
+    assert "FAKE" in (target / "run_results.json").read_text()
+    assert "FAKE" not in project.log_text()
 
 
 def test_copies_of_a_run_count_once(saved_build, tmp_path):

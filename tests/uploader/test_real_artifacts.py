@@ -66,7 +66,16 @@ def test_results_match_the_index(rows, case):
     assert (invocation["outcome"] == "error") == failed
 
 
-@each(RUNS)
+def has_own_manifest(case):
+    return case["invocation_ids"]["manifest"] == case["invocation_ids"]["run_results"]
+
+
+@each([case for case in RUNS if not has_own_manifest(case)])
+def test_a_manifest_of_another_day_gives_no_definitions(rows, case):
+    assert rows("dim_dbt__models", case) == []
+
+
+@each([case for case in RUNS if has_own_manifest(case)])
 def test_definitions_match_the_index(rows, case):
     expected = case["expected"]
     nodes = document(case["name"], "manifest")["nodes"].values()

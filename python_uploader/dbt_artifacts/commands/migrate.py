@@ -42,6 +42,7 @@ def migrate(
     summary = Summary(dry_run=False)
     with connect(warehouse) as connection:
         connection.run_operation("place_log", database=new_database, schema=new_schema)
+        connection.check_log_format()
         raw = RawTables(connection, old_database, old_schema)
         if raw.rows_read:
             with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:

@@ -11,9 +11,10 @@ from dbt_artifacts.connection import Connection
 from dbt_artifacts.migrating.raw_tables import RawRun, RawTables
 from dbt_artifacts.options import Warehouse
 from dbt_artifacts.uploading import files
+from dbt_artifacts.uploading.files import Json
 from dbt_artifacts.uploading.log import Log
 from dbt_artifacts.uploading.names import Namer, Names
-from dbt_artifacts.uploading.plan import make_plan
+from dbt_artifacts.uploading.plan import Invocation, make_plan
 from dbt_artifacts.uploading.summary import Summary
 from dbt_artifacts.uploading.uploader import Uploader
 
@@ -28,7 +29,7 @@ class RawUploader(Uploader):
     def upload_tables(self, connection: Connection, raw: RawTables, progress: Progress) -> None:
         log = Log(connection)
         runs = raw.runs()
-        recorded = log.recorded_ids([run.id for run in runs])
+        recorded = log.recorded([run.id for run in runs])
         self._summary.already_recorded += [
             {"invocation_id": run.id, "path": None} for run in runs if run.id in recorded
         ]
@@ -42,10 +43,14 @@ class RawUploader(Uploader):
                 raw.write_files(folders)
                 known_errors = len(self._summary.errors)
                 plan = make_plan(files.find([Path(scratch)], self._summary.add_problem), self._summary)
-                self._upload_new(plan.invocations, Namer(Names(), current, [], plan.invocations), log)
+                self._upload_each(plan.invocations, Namer(Names(), current, [], plan.invocations), log, {})
             for error in self._summary.errors[known_errors:]:
                 folder, name = os.path.split(error["path"])
                 error["path"] = f"{name} of invocation {batch[int(Path(folder).name)].id}"
+
+    def _is_as_it_ran(self, manifest: Json, invocation: Invocation, document: Json) -> bool:
+        """Version 0 showed these definitions for the run: the steps of a dbt Cloud run shared one manifest."""
+        return True
 
 
 def _batches(runs: list[RawRun]) -> Iterator[list[RawRun]]:

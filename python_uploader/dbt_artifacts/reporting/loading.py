@@ -61,6 +61,7 @@ def _start_within_limit(history: History) -> datetime | None:
 
 class _Loader:
     def __init__(self, connection: Connection) -> None:
+        connection.check_log_format()
         if not connection.run_operation("existing_invocations_table"):
             raise DbtError(nothing_found({}))
         self._connection = connection

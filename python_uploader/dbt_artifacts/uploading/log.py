@@ -1,9 +1,13 @@
 """The log tables, as the package's macros read and write them."""
 
+import json
 import marshal
 import os
+from dataclasses import dataclass
+from datetime import datetime
 
 from dbt_artifacts.connection import Connection
+from dbt_artifacts.errors import DbtError
 from dbt_artifacts.uploading import runs
 from dbt_artifacts.uploading.files import Json
 from dbt_artifacts.uploading.names import Names
@@ -11,10 +15,25 @@ from dbt_artifacts.uploading.names import Names
 # A shorter one may be a word, such as the password `postgres`, and masking that would spoil the history.
 MIN_UNRELATED_SECRET_LENGTH = 16
 
+ROWS_OF_UPLOAD = """
+select * from {{ dbt_artifacts.log_relation(table) }} where upload_id = {{ dbt_artifacts.text_literal(upload_id) }}
+"""
+WITHOUT_DEFINITIONS: Json = {"hash": None, "nodes": {}, "texts": {}, "version_hashes": {}, "parents": {}, "macros": {}}
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """The upload of an invocation that the views show."""
+
+    upload_id: str
+    graph_id: str | None
+    outcome: str
+
 
 class Log:
     def __init__(self, connection: Connection) -> None:
         self._call = connection.run_operation
+        self._query = connection.query
         self._settings = self._call("capture_settings_for_history")
         # The hook knows which variables its project read. Files do not say, so any of ours may be in them.
         environment = [{name: value} for name, value in os.environ.items() if len(value) >= MIN_UNRELATED_SECRET_LENGTH]
@@ -24,24 +43,62 @@ class Log:
         self._described = b""
         self._project: Json = {}
 
-    def recorded_ids(self, invocation_ids: list[str]) -> set[str]:
-        return set(self._call("recorded_invocation_ids", invocation_ids=invocation_ids))
+    def recorded(self, invocation_ids: list[str]) -> dict[str, Recorded]:
+        uploads = self._call("recorded_uploads", invocation_ids=invocation_ids)
+        first_last = sorted(uploads, key=lambda upload: upload[1], reverse=True)
+        return {invocation_id: Recorded(*upload) for invocation_id, *upload in first_last}
 
     def recorded_names(self) -> list[Names]:
         return [Names(*names) for names in self._call("recorded_projects_and_targets")]
 
     def open(self) -> None:
         """Creates the tables if need be."""
-        self._call("check_log_format")
         self._store = self._call("open_log")
 
-    def record(self, run: Json, manifest: Json | None) -> None:
-        assert self._store
-        project = self._describe(manifest, self._call("run_secrets", run=run, settings=self._settings))
-        self._call("record_run", store=self._store, run=run, project=project, settings=self._settings)
+    def what_is_missing(self, recorded: Recorded, run: Json, definitions: Json | None) -> str | None:
+        """What a run's files can add to its record: `definitions`, `failure` or nothing."""
+        if not recorded.graph_id and definitions and self._describe(run, definitions)["hash"]:
+            return "definitions"
+        if run["is_interrupted"] and recorded.outcome != "error":
+            return "failure"
+        failed = {result["unique_id"] for result in run["results"] if str(result["status"]).lower() == "error"}
+        if hooks := {node_id for node_id in failed if node_id.startswith("operation.")}:
+            hooks -= {row["node_id"] for row in self._rows("executions", recorded)}
+        return "failure" if hooks else None
 
-    def _describe(self, manifest: Json | None, secrets: list[object]) -> Json:
+    def record(self, run: Json, manifest: Json | None, *, with_definitions: bool, amending: Recorded | None) -> None:
+        """A manifest tells secrets, whether or not its definitions are stored."""
+        assert self._store
+        project = self._describe(run, manifest) | ({} if with_definitions else WITHOUT_DEFINITIONS)
+        earlier = None
+        if amending:
+            invocation, executions = self._rows("invocations", amending)[0], self._rows("executions", amending)
+            run = run | {
+                "started_at": invocation["run_started_at"],
+                "target": run["target"] | {"name": invocation["target_name"] or run["target"]["name"]},
+            }
+            earlier = {
+                "upload_id": amending.upload_id,
+                "invocation": _without_shared_columns(invocation),
+                "executions": [_without_shared_columns(row) for row in executions if row["node_id"]],
+            }
+        if obstacle := self._call(
+            "record_run", store=self._store, run=run, project=project, settings=self._settings, earlier=earlier
+        ):
+            raise DbtError(obstacle)
+
+    def _rows(self, table: str, recorded: Recorded) -> list[Json]:
+        """As the writer takes them, and once each: an adapter's retry can apply an insert twice."""
+        rows = {repr(row): row for row in self._query(ROWS_OF_UPLOAD, table=table, upload_id=recorded.upload_id)}
+        return [
+            {name: value.isoformat() if isinstance(value, datetime) else value for name, value in row.items()}
+            | {"detail": json.loads(row["detail"] or "{}")}
+            for row in rows.values()
+        ]
+
+    def _describe(self, run: Json, manifest: Json | None) -> Json:
         """Most runs have the project of the run before."""
+        secrets = self._call("run_secrets", run=run, settings=self._settings)
         graph = runs.trim_graph(manifest, self._unstable_keys) if manifest else {}
         # Unlike ==, this sees the order of columns. Version 2 does not depend on which objects are shared.
         content = marshal.dumps([graph, repr(secrets)], 2)
@@ -49,3 +106,9 @@ class Log:
             self._project = self._call("capture_project", manifest=graph, secrets=secrets, settings=self._settings)
             self._described = content
         return self._project
+
+
+def _without_shared_columns(row: Json) -> Json:
+    """`record_run` gives these to every row of an upload."""
+    shared = ("upload_id", "command_invocation_id", "run_started_at", "recorded_at")
+    return {name: value for name, value in row.items() if name not in shared}

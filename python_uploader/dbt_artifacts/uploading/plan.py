@@ -145,12 +145,14 @@ def _pair(invocations: list[Invocation], manifests: list[ManifestFile]) -> None:
     for invocation in invocations:
         beside = [manifest for folder in invocation.folders for manifest in by_folder[folder]]
         others = beside or (named if len(named) == 1 else [])
-        nearest = [min(others, key=lambda manifest: _seconds_apart(manifest, invocation))] if others else []
+        nearest = [min(others, key=lambda manifest: _distance(manifest, invocation))] if others else []
         invocation.manifests = list(dict.fromkeys(by_id[invocation.id] + nearest))
 
 
-def _seconds_apart(manifest: ManifestFile, invocation: Invocation) -> float:
-    return abs((manifest.generated_at - invocation.started_at).total_seconds()) if manifest.generated_at else 1e18
+def _distance(manifest: ManifestFile, invocation: Invocation) -> tuple[bool, float]:
+    """Only one that was written after the run can show what ran."""
+    seconds = (manifest.generated_at - invocation.completed_at).total_seconds() if manifest.generated_at else -1e18
+    return seconds < 0, abs(seconds)
 
 
 def _share_targets(invocations: list[Invocation]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from dbt_artifacts.uploading import artifacts
+from dbt_artifacts.uploading import artifacts, vouching
 from dbt_artifacts.uploading.files import Json
 from dbt_artifacts.uploading.names import Names
 from dbt_artifacts.uploading.plan import Invocation
@@ -16,21 +16,12 @@ def read_results(invocation: Invocation) -> Json:
     return first
 
 
-def describes(manifest: Json, invocation: Invocation, results: list[Json]) -> bool:
-    """Whether a manifest is of this invocation, or at least of the same project."""
-    if manifest["metadata"].get("invocation_id") == invocation.id:
-        return True
-    ran = set(artifacts.packages(result["unique_id"] for result in results))
-    known = artifacts.packages([*manifest["nodes"], *manifest["sources"], *manifest["macros"]])
-    return not ran or not ran.isdisjoint(known)
-
-
-def make_run(invocation: Invocation, document: Json, manifest: Json | None, names: Names) -> Json:
+def make_run(invocation: Invocation, document: Json, manifest: Json | None, names: Names, *, as_it_ran: bool) -> Json:
     metadata, args = document["metadata"], document["args"]
     version = tuple(map(int, re.findall(r"\d{1,9}", str(metadata.get("dbt_version")))[:2]))
     started_at, is_interrupted = invocation.started_at, False
-    if manifest:
-        is_own = manifest["metadata"].get("invocation_id") == invocation.id
+    if manifest and as_it_ran:
+        is_own = vouching.is_own(manifest, invocation)
         _add_nodes(document["results"], manifest, with_compiled_code=is_own)
         # dbt 2 has the start only there. dbt-core's manifest may keep that of an earlier run.
         if is_own and version[:1] == (2,) and "invocation_started_at" not in metadata:

@@ -18,6 +18,10 @@ class Uploaded:
     project_name: str | None
     target_name: str | None
     results: int
+    unused_manifest: str | None
+    """One of another dbt command, which may differ from what ran."""
+    adds: str | None
+    """For a run that was already recorded: `definitions` or `failure`."""
 
 
 @dataclass
@@ -43,8 +47,13 @@ class Summary:
 
     def _listing(self) -> Iterator[str]:
         for run in self.uploaded:
-            manifest = f"with {run.manifest}" if run.manifest else "with no manifest"
-            yield f"upload {run.path} {manifest}: {run.command}, {run.started_at[:19]}, {_count(run.results, 'result')}"
+            manifest = (
+                f"without {run.unused_manifest}" if run.unused_manifest else f"with {run.manifest or 'no manifest'}"
+            )
+            yield (
+                f"{'amend' if run.adds else 'upload'} {run.path} {manifest}: "
+                f"{run.command}, {run.started_at[:19]}, {_count(run.results, 'result')}"
+            )
         for recorded in self.already_recorded:
             yield f"skip {recorded['path']}: already recorded"
         for skipped in self.skipped:
@@ -55,14 +64,22 @@ class Summary:
         yield f"{'Would upload' if self.dry_run else 'Uploaded'} {_count(len(self.uploaded), 'run')} with {results}."
         for (project, target), count in Counter((run.project_name, run.target_name) for run in self.uploaded).items():
             yield f"  project {project or '(unknown)'}, target {target or '(unknown)'}: {_count(count, 'run')}"
-        if bare := sum(not run.manifest for run in self.uploaded):
-            yield f"  with no manifest, so without definitions: {_count(bare, 'run')}"
+        for remark, count in Counter(filter(None, map(_remark, self.uploaded))).items():
+            yield f"  {remark}: {_count(count, 'run')}"
         if self.already_recorded:
             yield f"Already recorded: {_count(len(self.already_recorded), 'run')}."
         for reason, count in Counter(skipped["reason"] for skipped in self.skipped).items():
             yield f"Skipped {_count(count, 'file')}: {reason}."
         if self.errors:
             yield f"{_count(len(self.errors), 'error')}."
+
+
+def _remark(run: Uploaded) -> str | None:
+    if run.adds:
+        return "already recorded, but without " + ("definitions" if run.adds == "definitions" else "a hook's failure")
+    if run.unused_manifest:
+        return "with only another dbt command's manifest, which may differ from what ran, so without definitions"
+    return None if run.manifest else "with no manifest, so without definitions"
 
 
 def printable(text: str) -> str:

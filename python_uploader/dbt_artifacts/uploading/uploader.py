@@ -10,9 +10,9 @@ from rich.progress import Progress
 from dbt_artifacts.connection import Connection, connect
 from dbt_artifacts.errors import DbtError
 from dbt_artifacts.options import Warehouse
-from dbt_artifacts.uploading import artifacts, files, runs
+from dbt_artifacts.uploading import artifacts, files, runs, vouching
 from dbt_artifacts.uploading.files import BadFile, Json
-from dbt_artifacts.uploading.log import Log
+from dbt_artifacts.uploading.log import Log, Recorded
 from dbt_artifacts.uploading.names import Namer, Names
 from dbt_artifacts.uploading.plan import Invocation, Plan, make_plan
 from dbt_artifacts.uploading.summary import Summary, Uploaded
@@ -43,7 +43,7 @@ class Uploader:
     def _upload_plan(self, plan: Plan) -> None:
         database, dry_run = self._warehouse.duckdb, self._summary.dry_run
         if dry_run and database and not database.exists():
-            self._upload_new(plan.invocations, Namer(self._given, Names(), [], plan.invocations), None)
+            self._upload_each(plan.invocations, Namer(self._given, Names(), [], plan.invocations), None, {})
             return
         with ExitStack() as stack:
             with self._step("Starting dbt"):
@@ -51,32 +51,29 @@ class Uploader:
             self._upload_through(connection, plan.invocations)
 
     def _upload_through(self, connection: Connection, invocations: list[Invocation]) -> None:
+        connection.check_log_format()
         log = Log(connection)
-        recorded = log.recorded_ids([invocation.id for invocation in invocations])
-        self._summary.already_recorded += [
-            {"invocation_id": old.id, "path": str(old.path)} for old in invocations if old.id in recorded
-        ]
         if connection.is_standalone:
             namer = Namer(self._given, Names(), log.recorded_names(), invocations)
         else:
             namer = Namer(self._given, Names(connection.project_name, connection.target_name), [], invocations)
 
-        new = [invocation for invocation in invocations if invocation.id not in recorded]
-        if self._summary.dry_run:
-            self._upload_new(new, namer, None)
-            return
-        log.open()
-        self._upload_new(new, namer, log)
-        if connection.is_standalone:
+        recorded = log.recorded([invocation.id for invocation in invocations])
+        if not self._summary.dry_run:
+            log.open()
+        self._upload_each(invocations, namer, log, recorded)
+        if connection.is_standalone and not self._summary.dry_run:
             with self._step("Building marts"):
                 connection.build_marts()
 
-    def _upload_new(self, invocations: list[Invocation], namer: Namer, log: Log | None) -> None:
+    def _upload_each(
+        self, invocations: list[Invocation], namer: Namer, log: Log | None, recorded: dict[str, Recorded]
+    ) -> None:
         for number, invocation in enumerate(self._progress.track(invocations, description="Uploading runs"), 1):
             if number % RUNS_PER_GARBAGE_COLLECTION == 0:
                 gc.collect()
             try:
-                self._upload_one(invocation, namer, log)
+                self._upload_one(invocation, namer, log, recorded.get(invocation.id))
             except BadFile as problem:
                 self._summary.add_problem(problem)
             except MemoryError:
@@ -85,32 +82,43 @@ class Uploader:
                 self._summary.add_problem(BadFile(invocation.path, f"was not recorded: {error.without_quotations()}"))
                 # If this fails too, the fault is not the file's, and the other runs would fare no better.
                 assert log
-                log.recorded_ids([invocation.id])
+                log.recorded([invocation.id])
 
-    def _upload_one(self, invocation: Invocation, namer: Namer, log: Log | None) -> None:
+    def _upload_one(self, invocation: Invocation, namer: Namer, log: Log | None, recorded: Recorded | None) -> None:
         document = runs.read_results(invocation)
         manifest_path, manifest = self._manifest_of(invocation, document["results"])
+        as_it_ran = manifest is not None and self._is_as_it_ran(manifest, invocation, document)
         names = namer.names(invocation, document["results"], manifest)
-        run = runs.make_run(invocation, document, manifest, names)
-        if log:
-            log.record(run, manifest)
+        run = runs.make_run(invocation, document, manifest, names, as_it_ran=as_it_ran)
+
+        adds = log.what_is_missing(recorded, run, manifest if as_it_ran else None) if log and recorded else None
+        if recorded and not adds:
+            self._summary.already_recorded.append({"invocation_id": invocation.id, "path": str(invocation.path)})
+            return
+        if log and not self._summary.dry_run:
+            log.record(run, manifest, with_definitions=as_it_ran and adds != "failure", amending=recorded)
         self._summary.uploaded.append(
             Uploaded(
                 invocation_id=invocation.id,
                 path=str(invocation.path),
-                manifest=manifest_path,
+                manifest=manifest_path if as_it_ran else None,
                 command=invocation.command,
                 started_at=run["started_at"],
                 project_name=names.project,
                 target_name=names.target,
                 results=len(run["results"]),
+                unused_manifest=None if as_it_ran else manifest_path,
+                adds=adds,
             )
         )
+
+    def _is_as_it_ran(self, manifest: Json, invocation: Invocation, document: Json) -> bool:
+        return vouching.is_as_it_ran(manifest, invocation, document)
 
     def _manifest_of(self, invocation: Invocation, results: list[Json]) -> tuple[str | None, Json | None]:
         for candidate in invocation.manifests:
             manifest = self._read_manifest(candidate.path)
-            if manifest and runs.describes(manifest, invocation, results):
+            if manifest and vouching.is_of_the_project(manifest, invocation, results):
                 return str(candidate.path), manifest
         return None, None
 

@@ -108,6 +108,7 @@ models:
       - *meta
       - *alias
       - *all_results
+      - *version_hash
 
   - name: stg_dbt__models
     description: One row per invocation and enabled model, with its id.
@@ -164,6 +165,7 @@ models:
       - *meta
       - *alias
       - *all_results
+      - *version_hash
 
   - name: stg_dbt__seeds
     description: One row per invocation and enabled seed, with its id.
@@ -218,6 +220,7 @@ models:
       - *meta
       - *alias
       - *all_results
+      - *version_hash
 
   - name: stg_dbt__snapshots
     description: One row per invocation and enabled snapshot, with its id.
@@ -282,6 +285,7 @@ models:
         name: freshness
         description: JSON of the freshness thresholds.
       - *all_results
+      - *version_hash
 
   - name: stg_dbt__sources
     description: One row per invocation and enabled source table, with its id.
@@ -318,6 +322,7 @@ models:
         description: The test's file, relative to its package.
       - *tags
       - *all_results
+      - *version_hash
 
   - name: stg_dbt__tests
     description: One row per invocation and enabled test, with its id.
@@ -364,6 +369,7 @@ models:
       - *depends_on_nodes
       - *tags
       - *all_results
+      - *version_hash
 
   - name: stg_dbt__exposures
     description: One row per invocation and enabled exposure, with its id.

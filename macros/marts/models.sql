@@ -1,39 +1,54 @@
 {#
     Another model of ours. The package is named so that a user's model cannot capture it, and render() ignores --empty.
+    A project's own `ref` is passed over, since it may return anything.
 #}
 {% macro our(model_name) %}
-    {%- if dbt_artifacts.is_building() %}{% do dbt_artifacts.protect_version_0_table() %}{% endif %}
-    {%- do return(ref('dbt_artifacts', model_name).render()) %}
+    {%- do return(builtins.ref('dbt_artifacts', model_name).render()) %}
 {%- endmacro %}
 
 
-{% macro is_building() %}
-    {%- do return(execute and flags.WHICH in ['run', 'build']) %}
-{%- endmacro %}
-
-
-{% macro protect_version_0_table() %}
-    {%- set existing = adapter.get_relation(this.database, this.schema, this.identifier) %}
-    {%- if not existing or existing.is_view %}{% do return(none) %}{% endif %}
-    {%- set columns = adapter.get_columns_in_relation(existing) | map(attribute='name') | map('lower') | list %}
-    {%- if 'artifact_generated_at' in columns or 'artifact_run_id' in columns or 'execution_minutes' in columns %}
-        {%- do exceptions.raise_compiler_error(
-            existing ~ ' is a table of dbt_artifacts version 0, and building this model would destroy its history. '
-            ~ 'Copy that history with `dbt run-operation migrate_from_v0_to_v1`, then rename or drop the table; '
-            ~ 'or give the package another `+schema`.'
-        ) %}
-    {%- endif %}
-{%- endmacro %}
-
-
-{# A log table; on an adapter with no dialect, its columns and no rows. #}
+{# A log table, created if it is missing. On an adapter with no dialect: its columns, and no rows. #}
 {% macro log_table(name) %}
+    {%- set invocations = builtins.ref('dbt_artifacts', 'invocations') if model['name'] != 'invocations' else none %}
     {%- if not execute %}{% do return('') %}{% endif %}
-    {%- if dbt_artifacts.is_building() %}{% do dbt_artifacts.protect_version_0_table() %}{% endif %}
-    {%- if dbt_artifacts.dialect() %}{% do return(dbt_artifacts.log_relation(name)) %}{% endif %}
-    {%- set columns = [] %}
+    {%- if not dbt_artifacts.dialect() %}{% do return(dbt_artifacts.empty_log_table(name)) %}{% endif %}
+
+    {#- When --defer takes the invocations from elsewhere, only the log that is there has their rows. #}
+    {%- set table = dbt_artifacts.log_relation(name) %}
+    {%- set place = invocations if invocations and invocations.schema else table %}
+    {%- if [place.database, place.schema] != [table.database, table.schema] %}
+        {%- do return(table.replace_path(database=place.database, schema=place.schema)) %}
+    {%- endif %}
+
+    {%- set memory = dbt_artifacts.run_memory() %}
+    {%- if flags.WHICH in ['run', 'build'] and 'log' not in memory %}
+        {%- do dbt_artifacts.prepare_log() %}
+        {%- do memory.update({'log': true}) %}
+    {%- endif %}
+    {%- do return(table) %}
+{%- endmacro %}
+
+
+{% macro empty_log_table(name) %}
+    {%- set kinds = {} %}
     {%- for column, kind in dbt_artifacts.log_tables()[name]['columns'].items() %}
-        {%- do columns.append('cast(null as ' ~ dbt_artifacts.sql_type(kind) ~ ') as ' ~ column) %}
+        {%- do kinds.update({column: dbt_artifacts.sql_type(kind)}) %}
     {%- endfor %}
-    {%- do return('(select ' ~ columns | join(', ') ~ ' from (select 1 as one) as placeholder where 1 = 0)') %}
+    {%- do return('(' ~ dbt_artifacts.no_rows(kinds) ~ ')') %}
+{%- endmacro %}
+
+
+{% macro no_rows(types_by_column) -%}
+    select
+    {%- for column, type in types_by_column.items() %}
+        cast(null as {{ type }}) as {{ column }}{{ ',' if not loop.last }}
+    {%- endfor %}
+    from (select 1 as one) as placeholder
+    where 1 = 0
+{%- endmacro %}
+
+
+{# A dict that the models of one invocation share. Nothing may depend on it for more than saving work. #}
+{% macro run_memory() %}
+    {%- do return(graph.setdefault('dbt_artifacts_' ~ invocation_id, {})) %}
 {%- endmacro %}

@@ -15,7 +15,7 @@
         'doubtful': 'key|private',
         'harmless': '(?:unique|primary|foreign|partition|sort|dist|distribution|cluster|clustering|shard|sharding|bucket'
             ~ '|surrogate|natural|business|composite|join|merge|hash|order|group|index|lookup|row|date|public)_?key'
-            ~ '|key_(?:name|col|field)|(?:max|min|num|total|input|output|prompt|completion)_(?:new_)?token'
+            ~ '|key_(?:name|col|field)|(?:max|min|num|total|input|output|prompt|completion)_(?:new_|grouping_)?token'
             ~ '|tokeni[sz]|secretar[iy]|pass_(?:thr|rate|count)',
     }) %}
 {%- endmacro %}

@@ -106,7 +106,8 @@
 {% macro secret_hint(names) %}
     {%- set hints = [
         '(?:{parts}|{words}|{doubtful})'.format(**names)
-        ~ '(?:[^"\'=:]{0,80}["\']\\s*:|[\\w.-]{0,80}[\\s=:>"\']+[\\w+/-]{0,60}[a-z][0-9]+[a-z])',
+        ~ '(?:[^"\'=:]{0,80}["\']\\s*:(?! ?(?:null|true|false|\\[\\]|\\{\\})[,}])'
+        ~ '|[\\w.-]{0,80}[\\s=:>"\']+[\\w+/-]{0,60}[a-z][0-9]+[a-z])',
         '(?:{parts}|{words})'.format(**names) ~ dbt_artifacts.name_ending()
         ~ '(?:["\']?\\s*[=:>]|\\s+[en]?[\'$]|["\']\\s*,[^"\']*["\'][^"\']*["\']\\s*\\))',
     ] + dbt_artifacts.read_shapes(dbt_artifacts.unnamed_shapes(), names) | map('first') | list %}

@@ -14,6 +14,7 @@ select
     package_name,
     depends_on_nodes,
     tags,
-    all_results
+    all_results,
+    version_hash
 from {{ dbt_artifacts.our('src_dbt__nodes') }}
 where resource_type = 'exposure'

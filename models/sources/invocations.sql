@@ -1,8 +1,5 @@
 {{ config(alias='src_dbt__invocations') }}
 
-{# Every other model depends on this one, so the log exists before any view over it. #}
-{% if dbt_artifacts.is_building() and dbt_artifacts.dialect() %}{% do dbt_artifacts.prepare_log() %}{% endif %}
-
 select
     command_invocation_id,
     {{ dbt_artifacts.field('detail', 'dbt_version') }} as dbt_version,
@@ -48,11 +45,11 @@ select
     upload_id,
     graph_id,
     detail
-from {{ dbt_artifacts.log_table('invocations') }} as invocations
--- An invocation that was uploaded twice counts once.
-where
-    upload_id in (
-        select min(uploads.upload_id)
-        from {{ dbt_artifacts.log_table('invocations') }} as uploads
-        group by uploads.command_invocation_id
-    )
+from (
+    select
+        *,
+        row_number() over (partition by command_invocation_id order by upload_id) as upload_number
+    from {{ dbt_artifacts.log_table('invocations') }} as stored
+) as uploads
+-- An invocation that was uploaded or inserted twice counts once.
+where upload_number <= 1

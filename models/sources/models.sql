@@ -15,6 +15,7 @@ select
     tags,
     meta,
     alias,
-    all_results
+    all_results,
+    version_hash
 from {{ dbt_artifacts.our('src_dbt__nodes') }}
 where resource_type = 'model'

@@ -12,6 +12,7 @@ select
     checksum,
     meta,
     alias,
-    all_results
+    all_results,
+    version_hash
 from {{ dbt_artifacts.our('src_dbt__nodes') }}
 where resource_type = 'seed'

@@ -14,6 +14,7 @@ select
     {{ dbt_artifacts.field('properties', 'strategy') }} as strategy,
     meta,
     alias,
-    all_results
+    all_results,
+    version_hash
 from {{ dbt_artifacts.our('src_dbt__nodes') }}
 where resource_type = 'snapshot'

@@ -12,6 +12,7 @@ select
     {{ dbt_artifacts.field('properties', 'identifier') }} as identifier,
     {{ dbt_artifacts.field('properties', 'loaded_at_field') }} as loaded_at_field,
     {{ dbt_artifacts.field('properties', 'freshness', 'freshness') }} as freshness,
-    all_results
+    all_results,
+    version_hash
 from {{ dbt_artifacts.our('src_dbt__nodes') }}
 where resource_type = 'source'

@@ -1,3 +1,14 @@
+-- An adapter may send an insert twice. A filter on any of the partition's columns is applied before the numbering.
+with copies as (
+    select
+        *,
+        row_number() over (
+            partition by run_started_at, total_node_runtime, node_id, upload_id, command_invocation_id, name, status
+            order by upload_id
+        ) as copy_number
+    from {{ dbt_artifacts.log_table('executions') }} as stored
+)
+
 select
     executions.command_invocation_id,
     executions.node_id,
@@ -33,8 +44,8 @@ select
     invocations.invocation_command,
     executions.version_hash,
     executions.detail
-from {{ dbt_artifacts.log_table('executions') }} as executions
+from copies as executions
 -- The join hides uploads that were cut short or repeated.
 inner join {{ dbt_artifacts.our('invocations') }} as invocations on executions.upload_id = invocations.upload_id
 -- An invocation with no results stores one row with no node.
-where executions.node_id is not null
+where executions.node_id is not null and executions.copy_number <= 1

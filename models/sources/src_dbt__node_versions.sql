@@ -1,5 +1,3 @@
--- depends_on: {{ dbt_artifacts.our('invocations') }}
-
 -- Two runs at once may store one version twice.
 with copies as (
     select

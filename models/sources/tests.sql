@@ -9,6 +9,7 @@ select
     package_name,
     path as test_path,
     tags,
-    all_results
+    all_results,
+    version_hash
 from {{ dbt_artifacts.our('src_dbt__nodes') }}
 where resource_type = 'test'

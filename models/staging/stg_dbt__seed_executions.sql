@@ -1,24 +1,4 @@
 select
     {{ dbt_artifacts.execution_id() }} as seed_execution_id,
-    command_invocation_id,
-    node_id,
-    run_started_at,
-    was_full_refresh,
-    {{ dbt_artifacts.expression('first_number', 'thread_id') }} as thread_id,
-    status,
-    compile_started_at,
-    query_completed_at,
-    total_node_runtime,
-    rows_affected,
-    materialization,
-    schema,
-    name,
-    alias,
-    message,
-    adapter_response,
-    bytes_processed,
-    bytes_billed,
-    slot_ms,
-    query_id,
-    compiled_sql_hash
+    {{ dbt_artifacts.execution_columns('seed', thread_number=true) }}
 from {{ dbt_artifacts.our('seed_executions') }}

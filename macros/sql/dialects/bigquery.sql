@@ -17,6 +17,9 @@
         'has_inline_bytes': true,
         'has_add_query': false,
         'resends': 4,
+        'list_views': "select view_definition from {schema_name}.INFORMATION_SCHEMA.VIEWS
+            where regexp_contains(lower(table_name), '^({names})$')",
+        'replace_view': dbt_artifacts.bigquery_replace_view,
         'max_statement_bytes': 1000000,
         'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['\n', '\\n'], ['\r', '\\r']],
         'rows_from': 'unnest(json_query_array({rows})) as cells',

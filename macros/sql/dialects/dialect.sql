@@ -25,6 +25,9 @@
       join_elements         a row for each element of an array; `element_json` and `element_text` read it by its alias
       md5, first_number     a hex hash in lower case; the first run of digits, or null
       to_json, join_sorted, create_scratch   for imports: a value as JSON text; a sorted list; a working table
+      list_views            a query for the definitions of the views {names} in a {schema}; without it all are rebuilt
+      replace_view          a macro for what a view needs beyond `create or replace`; see views.sql
+      drops_dependent_views whether dbt's own `view` drops the views that read the one it builds
       delete_needs          the table formats that have `delete` and `update`, if not all do
 #}
 {% macro dialect() %}
@@ -38,6 +41,9 @@
         'types': required,
         'create_tables': dbt_artifacts.create_tables_if_missing,
         'create_schema': dbt_artifacts.create_schema_if_missing,
+        'list_views': none,
+        'replace_view': none,
+        'drops_dependent_views': false,
         'has_grants': true,
         'writer_privileges': ['select', 'insert'],
         'has_add_query': true,

@@ -7,6 +7,8 @@
         },
         'has_grants': false,
         'has_transactions': true,
+        'list_views': "select sql from duckdb_views() where lower(database_name) = lower({database})
+            and lower(schema_name) = lower({schema}) and lower(view_name) ~ '{names}'",
         'max_statement_bytes': 16000000,
         'literal_escapes': [["'", "''"]],
         'rows_from': '(select unnest(from_json({rows}, \'[["varchar"]]\')) as cells)',

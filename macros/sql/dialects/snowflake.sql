@@ -9,6 +9,9 @@
             'float': 'float', 'json': 'varchar',
         },
         'create_tables': dbt_artifacts.snowflake_create_tables,
+        'list_views': "select view_definition from {database_name}.information_schema.views
+            where table_schema in ({schema}, upper({schema})) and regexp_like(lower(table_name), '{names}')",
+        'replace_view': dbt_artifacts.snowflake_replace_view,
         'max_statement_bytes': 1000000,
         'literal_escapes': [['\\', '\\\\'], ["'", "''"]],
         'rows_from': 'table(flatten(input => parse_json({rows}))) as source',

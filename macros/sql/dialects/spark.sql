@@ -13,6 +13,8 @@
         'create_tables': dbt_artifacts.spark_create_tables,
         'create_schema': dbt_artifacts.spark_create_schema,
         'writer_privileges': ['select', 'modify'],
+        'list_views': "show table extended in {schema_name} like '{names}'",
+        'replace_view': dbt_artifacts.spark_replace_view,
         'max_statement_bytes': 4000000,
         'literal_escapes': [['\\', '\\\\'], ["'", "\\'"], ['${', '\\u0024{']],
         'literal_piece': '(?s)(?:\\\\u0024|\\\\.|.){1,200}',

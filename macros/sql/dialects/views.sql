@@ -23,3 +23,79 @@
         seconds_between='cast(null as ' ~ types['float'] ~ ')'
     )) %}
 {%- endmacro %}
+
+
+{#
+    A dialect's `replace_view` adds what its adapter's own `view` does beyond the statement `create`. `run_steps` sends
+    a statement, with the model's hooks, grants and descriptions.
+#}
+{% macro snowflake_replace_view(view, create, run_steps) %}
+    {%- set query_tag = set_query_tag() %}
+    {%- do run_steps(create, column_docs=false) %}
+    {%- do unset_query_tag(query_tag) %}
+{%- endmacro %}
+
+
+{% macro bigquery_replace_view(view, create, run_steps) %}
+    {%- do run_steps(create) %}
+    {%- for dataset in config.get('grant_access_to') or [] %}
+        {%- do adapter.grant_access_to(view, 'view', none, dataset) %}
+    {%- endfor %}
+{%- endmacro %}
+
+
+{% macro spark_replace_view(view, create, run_steps) %}
+    {%- do run_steps(create, relation_docs=false) %}
+    {%- if target.type == 'databricks' %}{% do apply_tags(view, config.get('databricks_tags')) %}{% endif %}
+{%- endmacro %}
+
+
+{#
+    Postgres replaces a view only if it keeps its columns and their types. Otherwise the old one is renamed, which the
+    views that read it follow, and made to show the new one's rows if it can. It is dropped once nothing reads it.
+#}
+{% macro postgres_replace_view(view, create, run_steps) %}
+    {%- set replace %}
+        declare
+            definition text := {{ dbt_artifacts.text_literal(create) }};
+            name text := {{ dbt_artifacts.text_literal(view.include(database=false) ~ '') }};
+            old regclass := to_regclass(name);
+        begin
+            execute definition;
+        exception when invalid_table_definition then
+            execute format('alter view %s rename to %I', old, 'dbt_artifacts_retired__' || old::oid);
+            execute definition;
+            begin
+                execute format('create or replace view %s as select %s from %s', old, (
+                    select string_agg(
+                        format('cast(%I as %s) as %1$I', attname, format_type(atttypid, atttypmod)), ', ' order by attnum
+                    )
+                    from pg_attribute where attrelid = old and attnum > 0
+                ), name);
+            exception when undefined_column or cannot_coerce then null;
+            end;
+        end
+    {% endset %}
+    {%- do run_steps('do ' ~ dbt_artifacts.text_literal(replace)) %}
+    {%- do store_raw_result('main', message='CREATE VIEW', code='CREATE VIEW', rows_affected=none) %}
+
+    {%- set tidy %}
+        declare retired record;
+        begin
+            for retired in
+                select relnamespace::regnamespace as schema, relname from pg_class
+                where relname ~ '^dbt_artifacts_retired__[0-9]+$' and pg_get_userbyid(relowner) = current_user
+                    and not exists (
+                        select from pg_depend left join pg_rewrite on objid = pg_rewrite.oid
+                        where refobjid = pg_class.oid and deptype = 'n' and ev_class is distinct from refobjid
+                    )
+            loop
+                begin
+                    execute format('drop view if exists %s.%I', retired.schema, retired.relname);
+                exception when dependent_objects_still_exist or insufficient_privilege then null;
+                end;
+            end loop;
+        end
+    {% endset %}
+    {%- do run_query('begin; do ' ~ dbt_artifacts.text_literal(tidy) ~ '; commit') %}
+{%- endmacro %}

@@ -1,24 +1,4 @@
 select
     model_execution_id,
-    command_invocation_id,
-    node_id,
-    run_started_at,
-    was_full_refresh,
-    thread_id,
-    status,
-    compile_started_at,
-    query_completed_at,
-    total_node_runtime,
-    rows_affected,
-    {% if dbt_artifacts.has_inline_bytes() %}bytes_processed,{% endif %}
-    materialization,
-    schema,
-    name,
-    alias,
-    message,
-    {% if not dbt_artifacts.has_inline_bytes() %}bytes_processed,{% endif %}
-    bytes_billed,
-    slot_ms,
-    query_id,
-    compiled_sql_hash
+    {{ dbt_artifacts.execution_columns('model', adapter_response=false) }}
 from {{ dbt_artifacts.our('stg_dbt__model_executions') }}

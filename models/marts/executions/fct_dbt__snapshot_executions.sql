@@ -1,23 +1,4 @@
 select
     snapshot_execution_id,
-    command_invocation_id,
-    node_id,
-    run_started_at,
-    was_full_refresh,
-    thread_id,
-    status,
-    compile_started_at,
-    query_completed_at,
-    total_node_runtime,
-    rows_affected,
-    materialization,
-    schema,
-    name,
-    alias,
-    message,
-    bytes_processed,
-    bytes_billed,
-    slot_ms,
-    query_id,
-    compiled_sql_hash
+    {{ dbt_artifacts.execution_columns('snapshot', adapter_response=false) }}
 from {{ dbt_artifacts.our('stg_dbt__snapshot_executions') }}

@@ -1,0 +1,67 @@
+{# The pre-hook of every model of ours. It sends no SQL, and stops a build that would harm what is there. #}
+{% macro check_model() %}
+    {%- if not execute %}{% do return('') %}{% endif %}
+    {%- set existing = adapter.get_relation(this.database, this.schema, this.identifier) %}
+    {%- if existing and not existing.is_view %}{% do dbt_artifacts.require_our_table(existing) %}{% endif %}
+    {%- set materialized = config.get('materialized') %}
+    {%- if materialized != 'dbt_artifacts_view' and flags.WHICH != 'clone' %}
+        {%- do dbt_artifacts.check_materialization(materialized) %}
+    {%- endif %}
+    {%- do return('') %}
+{%- endmacro %}
+
+
+{% macro check_materialization(materialized) %}
+    {%- set setting = '`+materialized: ' ~ materialized ~ '`' %}
+    {%- set fix = 'set `+materialized: dbt_artifacts_view` under `models: dbt_artifacts:` in dbt_project.yml' %}
+    {%- if 'incremental' in materialized %}
+        {%- do exceptions.raise_compiler_error(
+            'dbt_artifacts: with ' ~ setting ~ ' this model would add its rows again at every build. Remove that '
+            ~ 'setting, which only brooklyn-data/dbt_artifacts needed. If it is for the whole project, ' ~ fix ~ '.'
+        ) %}
+    {%- elif (materialized != 'view' or (dbt_artifacts.dialect() or {}).get('drops_dependent_views'))
+        and dbt_artifacts.run_memory().setdefault(setting, model['name']) == model['name'] %}
+        {%- do log('dbt_artifacts: with ' ~ setting ~ (
+            ' each build drops our views, and with them every view that reads one. To keep them, '
+            if materialized == 'view' else
+            ' our models show only the runs from before they were last built. To see every run, '
+        ) ~ fix ~ '.', info=true) %}
+    {%- endif %}
+{%- endmacro %}
+
+
+{# A table is ours if it has just the columns that this model has now, or had in the first release. #}
+{% macro require_our_table(table) %}
+    {%- set columns = adapter.get_columns_in_relation(table) | map(attribute='name') | map('lower') | sort | list %}
+    {%- set current = model['columns'] | sort | list %}
+    {%- set released = current | reject('in', dbt_artifacts.columns_since_first_release(model['name'])) | list %}
+    {%- if columns in [current, released] %}{% do return(none) %}{% endif %}
+
+    {%- set advice = 'Rename it, or' %}
+    {%- if ['artifact_generated_at', 'artifact_run_id', 'execution_minutes'] | select('in', columns) | list %}
+        {%- set advice = 'It is from version 0: copy its history with `dbt run-operation migrate_from_v0_to_v1`. '
+            ~ 'Then rename or drop the old tables, or' %}
+    {%- elif 'command_invocation_id' in columns %}
+        {%- set advice = 'If it is from brooklyn-data/dbt_artifacts, copy its history with '
+            ~ '`dbt run-operation import_from_v2`. Then rename or drop the old tables, or' %}
+    {%- endif %}
+    {%- do exceptions.raise_compiler_error(
+        'dbt_artifacts will not replace ' ~ table ~ ', a table that it does not know as its own. ' ~ advice
+        ~ " have your `generate_alias_name` give the package's models other names. Then build the package again."
+    ) %}
+{%- endmacro %}
+
+
+{% macro columns_since_first_release(model_name) %}
+    {#- Without this column these are the peer's tables of definitions, unless they have our alias. #}
+    {%- if model_name in ['models', 'seeds', 'snapshots', 'sources', 'tests', 'exposures'] %}
+        {%- do return(['version_hash'] if 'src_dbt__' in this.identifier | lower else []) %}
+    {%- endif %}
+    {%- do return({
+        'src_dbt__executions': ['rows_written', 'adapter_type', 'invocation_command'],
+        'src_dbt__node_versions': ['stages_rows'],
+        'stg_dbt__results': ['materialization', 'message', 'adapter_type', 'invocation_command'],
+        'fct_dbt__executions': ['rows_written'],
+        'fct_dbt__daily_usage': ['min_cost', 'partly_reported_count'],
+    }.get(model_name, [])) %}
+{%- endmacro %}

@@ -1,0 +1,108 @@
+{#
+    A view that is left alone while nothing that it is made from has changed. Its definition holds a fingerprint of all
+    that, so a view that something else has replaced has none.
+#}
+{% materialization dbt_artifacts_view, default %}
+    {%- set memory = dbt_artifacts.run_memory() %}
+    {%- set views = memory.get('views') or memory.setdefault('views', dbt_artifacts.built_views()) %}
+    {%- set name = model['relation_name'] %}
+    {%- set inputs = [name, sql, model['config'] | dictsort | rejectattr('0', 'eq', 'tags') | list] %}
+    {%- if config.get('persist_docs') %}{% do inputs.extend([model['description'], model['columns']]) %}{% endif %}
+    {%- for other, fingerprint in views | dictsort if other in sql %}{% do inputs.append(fingerprint) %}{% endfor %}
+    {%- set fingerprint = local_md5(inputs | string) %}
+
+    {%- if views.get(name) != fingerprint or flags.FULL_REFRESH %}
+        {%- set view = this.incorporate(type='view') %}
+        {%- do dbt_artifacts.build_view(view, 'dbt_artifacts_' ~ local_md5(name)[:12] ~ '_' ~ fingerprint) %}
+        {%- do views.update({name: fingerprint}) %}
+        {%- do return({'relations': [view]}) %}
+    {%- endif %}
+    {%- if pre_hooks | length > 1 or post_hooks or config.get('grants') %}
+        {%- do dbt_artifacts.run_view_steps(none) %}
+    {%- endif %}
+    {%- do store_raw_result('main', message='unchanged', code='unchanged', rows_affected=none) %}
+    {%- do return({'relations': []}) %}
+{%- endmaterialization %}
+
+
+{# The fingerprint of each of our models, by relation. One that has none is new in every run, as are those above it. #}
+{% macro built_views() %}
+    {%- set nodes = graph['nodes'].values() | selectattr('package_name', 'eq', 'dbt_artifacts')
+        | selectattr('relation_name') | list %}
+    {%- set dialect, places, found, views = dbt_artifacts.dialect(), [], {}, {} %}
+    {%- for node in nodes %}
+        {%- set place = [node['database'], node['schema']] %}
+        {%- if dialect and dialect['list_views'] and place not in places %}
+            {%- do places.append(place) %}
+            {%- do found.update(dbt_artifacts.attempt(dbt_artifacts.read_fingerprints, place, nodes, dialect) or {}) %}
+        {%- endif %}
+        {%- set is_ours = node['config']['materialized'] == 'dbt_artifacts_view' %}
+        {%- set name = node['relation_name'] %}
+        {%- do views.update({name: is_ours and found.get(local_md5(name)[:12]) or invocation_id}) %}
+    {%- endfor %}
+    {%- do return(views) %}
+{%- endmacro %}
+
+
+{# The fingerprints in one database and schema, by the hash of the name that each view was built under. #}
+{% macro read_fingerprints(place, nodes, dialect) %}
+    {%- set database, schema = place %}
+    {%- if place != [model['database'], model['schema']] and not adapter.check_schema_exists(database, schema) %}
+        {%- do return({}) %}
+    {%- endif %}
+    {%- set rows = run_query(dialect['list_views'].format(
+        database=dbt_artifacts.text_literal(database, dialect),
+        schema=dbt_artifacts.text_literal(schema, dialect),
+        database_name=api.Relation.create(database=database) ~ '',
+        schema_name=api.Relation.create(database=database, schema=schema) ~ '',
+        names=modules.re.sub('[^a-z0-9_|]', '.', nodes | map(attribute='alias') | join('|') | lower)
+    )).rows %}
+    {%- set text = rows | map('last') | join(' ') %}
+    {%- do return(dict(modules.re.findall('dbt_artifacts_([0-9a-f]{12})_([0-9a-f]{32})', text))) %}
+{%- endmacro %}
+
+
+{% macro build_view(view, mark) %}
+    {%- set dialect = dbt_artifacts.dialect() %}
+    {%- if not dialect %}
+        {%- do return(dbt_artifacts.run_view_steps(get_create_view_as_sql(view, dbt_artifacts.empty_model()))) %}
+    {%- endif %}
+    {%- set create = get_create_view_as_sql(view, 'select * from (\n' ~ sql ~ '\n) as ' ~ mark) %}
+    {%- set create = modules.re.sub('(?i)create view', 'create or replace view', create, 1) %}
+    {%- if dialect['replace_view'] %}
+        {%- do dialect['replace_view'](view, create, dbt_artifacts.run_view_steps) %}
+    {%- else %}
+        {%- do dbt_artifacts.run_view_steps(create) %}
+    {%- endif %}
+{%- endmacro %}
+
+
+{# What dbt's own `view` does around its `ddl`, which is none for a view that has not changed. #}
+{% macro run_view_steps(ddl, relation_docs=true, column_docs=true) %}
+    {%- set view, dialect = this.incorporate(type='view'), dbt_artifacts.dialect() %}
+    {%- set has_transactions = not dialect or dialect['has_transactions'] %}
+    {%- if has_transactions %}{% do run_hooks(pre_hooks, inside_transaction=false) %}{% endif %}
+    {%- do run_hooks(pre_hooks) %}
+
+    {#- Our pre-hook has refused any table that is not ours. #}
+    {%- set existing = load_cached_relation(view) if ddl else none %}
+    {%- if existing and not (existing.is_view and dialect) %}{% do adapter.drop_relation(existing) %}{% endif %}
+    {#- dbt can commit only after a statement. #}
+    {%- if ddl or has_transactions %}{% call statement('main') %}{{ ddl or 'select 1' }}{% endcall %}{% endif %}
+    {%- do apply_grants(view, config.get('grants'), should_revoke=true) %}
+    {%- if ddl and relation_docs %}{% do persist_docs(view, model, for_columns=column_docs) %}{% endif %}
+
+    {%- do run_hooks(post_hooks) %}
+    {%- if has_transactions %}
+        {%- do adapter.commit() %}
+        {%- do run_hooks(post_hooks, inside_transaction=false) %}
+    {%- endif %}
+{%- endmacro %}
+
+
+{# What a model is on an adapter with no dialect: its columns, and no rows. #}
+{% macro empty_model() %}
+    {%- set columns = [] %}
+    {%- for column in model['columns'] %}{% do columns.append(adapter.quote(column)) %}{% endfor %}
+    {%- do return(dbt_artifacts.no_rows({}.fromkeys(columns, dbt.type_string()))) %}
+{%- endmacro %}

@@ -17,8 +17,7 @@
         {%- for node_id, given in (manifest[section] or {}).items()
             if node_id[:9] not in ['operation', 'analysis.'] and (given['config'] or {})['enabled'] is not false %}
             {%- set node = dict(given) %}
-            {%- set remove = node.pop %}
-            {%- for key in dropped if key in given %}{% do remove(key) %}{% endfor %}
+            {%- for key in dropped if key in given %}{% do node.pop(key) %}{% endfor %}
 
             {#- dbt builds these lists from sets. #}
             {%- for key in ['tags', 'sources', 'primary_key'] if key in given and given[key] and given[key][1:] %}

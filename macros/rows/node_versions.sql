@@ -1,17 +1,23 @@
 {# One row for each node whose definition is not among those `stored`. #}
 {% macro node_version_rows(project, stored, settings) %}
     {%- set masks, config_hashes, rows = project['masks'], {}, [] %}
-    {%- for node_id, hash in project['version_hashes'].items() if hash not in stored %}
-        {%- set given, parents = project['nodes'][node_id], project['parents'][node_id] %}
-        {%- set node, text = dbt_artifacts.storable_node(given, project['texts'][node_id], masks) %}
-        {%- set resource_type = node_id.split('.')[0] %}
+    {%- set new = project['version_hashes'] | items | rejectattr(1, 'in', stored) | map('first') | list %}
+    {%- set suspects = dbt_artifacts.suspects_among(new, project['texts'], masks) %}
+
+    {%- for node_id in new %}
+        {%- set given, parents, text = project['nodes'][node_id], project['parents'][node_id], project['texts'][node_id] %}
+        {%- set config, resource_type = given['config'] or {}, node_id.split('.')[0] %}
+        {%- set has_hooks = '_hook"' in text or 'sql_header' in text or config['pre-hook'] or config['post-hook'] %}
+        {%- set node = dbt_artifacts.hash_hooks(given, masks) if has_hooks else given %}
+        {%- set node = dbt_artifacts.mask_node(node, masks) if node_id in suspects else node %}
+        {%- set text = dbt_artifacts.any_json(node) if has_hooks or node_id in suspects else text %}
 
         {%- set properties = dbt_artifacts.node_properties(resource_type, node, parents) %}
         {%- do properties.update(dbt_artifacts.change_hashes(given, config_hashes, masks)) %}
 
         {#- `text` is a JSON object that lacks only `depends_on`. #}
         {%- do rows.append({
-            'version_hash': hash,
+            'version_hash': project['version_hashes'][node_id],
             'node_id': node_id,
             'resource_type': resource_type,
             'properties': properties,
@@ -21,19 +27,6 @@
         }) %}
     {%- endfor %}
     {%- do return(rows) %}
-{%- endmacro %}
-
-
-{# [node, its JSON], with hooks hashed and secrets masked. #}
-{% macro storable_node(node, text, masks) %}
-    {%- set has_hooks = '_hook"' in text or 'sql_header' in text
-        or (node['config'] or {})['pre-hook'] or (node['config'] or {})['post-hook'] %}
-    {%- set has_secret = masks['is_blind'] or dbt_artifacts.may_hold_secret(text, masks) %}
-    {%- if not has_hooks and not has_secret %}{% do return([node, text]) %}{% endif %}
-
-    {%- set hashed = dbt_artifacts.hash_hooks(node, masks) %}
-    {%- set masked = dbt_artifacts.mask_node(hashed, masks) if has_secret else hashed %}
-    {%- do return([masked, dbt_artifacts.any_json(masked)]) %}
 {%- endmacro %}
 
 

@@ -11,22 +11,34 @@
 {# False if JSON text holds no secret. This spares most text the rules, which are far slower. #}
 {% macro may_hold_secret(json, masks) %}
     {%- for needle in masks['needles'] if needle in json %}{% do return(true) %}{% endfor %}
-    {#- Every node has these four, which only look like names of secrets. #}
-    {%- set text = json | lower | replace('path', ' ') | replace('unique_key', ' ') | replace('primary_key', ' ')
-        | replace('file_key_name', ' ') %}
+    {#- Most fields of a node are those of the last. Every node has five that only look like names of secrets. #}
+    {%- set text = set(json.split(', "')) | join(', "') | lower | replace('patch', ' ') | replace('path', ' ')
+        | replace('unique_key', ' ') | replace('primary_key', ' ') | replace('file_key_name', ' ') %}
     {%- set variants = [text | replace('\\n', ' ') | replace('\\r', ' ') | replace('\\t', ' '), text]
         if '\\\\' in text or '\\t' in text else [text | replace('\\n', ' ') | replace('\\r', ' ')] %}
     {%- do return(modules.re.search(masks['hint'], variants | join(' ') | replace('\\', '')) is not none) %}
 {%- endmacro %}
 
 
+{# The `keys` whose JSON in `texts` may hold a secret, as a dict. Most are ruled out fifty at a time. #}
+{% macro suspects_among(keys, texts, masks) %}
+    {%- set suspects = {} %}
+    {%- for chunk in keys | batch(50) %}
+        {%- set joined %}{% for key in chunk %}{{ texts[key] }}{% endfor %}{% endset %}
+        {%- for key in (chunk if masks['is_blind'] or dbt_artifacts.may_hold_secret(joined, masks) else [])
+            if masks['is_blind'] or dbt_artifacts.may_hold_secret(texts[key], masks) %}
+            {%- do suspects.update({key: true}) %}
+        {%- endfor %}
+    {%- endfor %}
+    {%- do return(suspects) %}
+{%- endmacro %}
+
+
 {# Whatever the items of a list hold, at any depth, below a secret's name or in a secret's shape. #}
 {% macro secrets_in(items, rules) %}
-    {%- set found = [] %}
-    {%- for chunk in dbt_artifacts.json_texts(items) | batch(50) if dbt_artifacts.may_hold_secret(chunk | join, rules) %}
-        {%- for json in chunk if dbt_artifacts.may_hold_secret(json, rules) %}
-            {%- do found.extend(dbt_artifacts.search_value(json, rules)) %}
-        {%- endfor %}
+    {%- set texts, found = dbt_artifacts.json_texts(items), [] %}
+    {%- for index in dbt_artifacts.suspects_among(range(texts | length), texts, dict(rules, is_blind=false)) %}
+        {%- do found.extend(dbt_artifacts.search_value(texts[index], rules)) %}
     {%- endfor %}
     {%- do return(found) %}
 {%- endmacro %}

@@ -6,11 +6,13 @@
       harmless   are taken out of a name first
 #}
 {% macro secret_names() %}
+    {%- set kinds_of_key = [
+        'api', 'app', 'access', 'account', 'client', 'encryption', 'license', 'master', 'private', 'shared', 'signing',
+        'storage', 'subscription', 'symmetric',
+    ] %}
     {%- do return({
-        'parts': 'passw(?:or)?d|passphrase|passcode|pwd|(?:db|pg)pass|secret|token|credentials?|authorization|cookie'
-            ~ '|web.?hook|key.?file|conn(?:ection)?.?str(?:ing)?'
-            ~ '|(?:api|app|access|account|client|encryption|license|master|private|shared|signing|storage|subscription'
-            ~ '|symmetric).?key',
+        'parts': 'passw(?:or)?d|passphrase|passcode|pwd|dbpass|pgpass|secret|token|credentials?|authorization|cookie'
+            ~ '|web.?hook|key.?file|conn(?:ection)?.?str(?:ing)?|' ~ kinds_of_key | join('.?key|') ~ '.?key',
         'words': 'pass|pw|pat|auth|creds|salt|pepper|dsn|sas|jwt',
         'doubtful': 'key|private',
         'harmless': '(?:unique|primary|foreign|partition|sort|dist|distribution|cluster|clustering|shard|sharding|bucket'

@@ -45,25 +45,25 @@
         https?://
         [\w-]{16,}(?=@|:[^\s/]*@)
     a signature or key in a URL
-        (?:signature|\?sig|&sig|\?key|&key)=
+        signature=|\?sig=|&sig=|\?key=|&key=
         <value>(?!\w+\()(?=[^\s&'"]{4})<bare>
     a password in Oracle's JDBC URL
         jdbc:oracle:\w+:\w+/
         <value>[^\s@]+(?=@)
     a webhook
-        (?:hooks\.slack|hooks\.zapier|webhook\.office|discord|discordapp)\.com/(?:services|workflows|triggers|hooks|webhookb2|api/webhooks)/
+        hooks\.(?:slack|zapier)\.com/\w+/|webhook\.office\.com/\w+/|discord(?:app)?\.com/api/webhooks/
         <value>[^\s'"\\]+
     a quoted password in `create user`
         identified\s+(?:with\s+\w+\s+)?by\s+<quote>
         <value>[^'"\\\n]+
     one with no quotes
-        (?:create|alter)\s+user\s+\S+\s+identified\s+by\s+
+        user\s+\S+\s+identified\s+by\s+
         <value><bare>
     a bearer token
         \bbearer +
         (?-i:(?![A-Z]?[a-z]+(?:[^\w-]|$)))[\w.~+/=-]{4,}
     a command's option, or .netrc
-        (?: -u | --user[ =])(?:<quote>)?[^\s:]+:|-(?:password|token|secret|api-key) +|machine\s+\S+\s+login\s+\S+\s+password\s+
+        -(?:u |-user[ =])(?:<quote>)?[^\s:]+:|-(?:password|token|secret|api-key) +|login\s+\S+\s+password\s+
         <value>(?-i:(?![a-z]+ [a-z]))(?!-)<bare>
     a key file
         -----begin [a-z ]*private key[a-z ]*-----
@@ -72,7 +72,10 @@
         \bakia[\w*]{5,16}<quote>\s*,\s*<quote>
         <value>[^'"\\]+
     a token whose prefix names its service
-        \bgh[pousr]_|\bgithub_pat_|\bglpat-|\bxox[abeprs]-|\b[rs]k_live_|\bsk-(?:proj|ant)-|\bdbt[cu]_|\bya29\.|\baizasy|\bdapi|\bakia|\beyj
+        \bgh[pousr]_|\bgithub_pat_|\bglpat-|\bxox[abeprs]-|\bsk_live_|\brk_live_|\bsk-(?:proj|ant)-|\bdbt[cu]_
+        [\w-]{12,}(?:\.[\w-]+)*
+    more of them
+        \bya29\.|\baizasy|\bdapi|\bakia|\beyj
         [\w-]{12,}(?:\.[\w-]+)*
 {%- endmacro %}
 
@@ -102,14 +105,18 @@
 {%- endmacro %}
 
 
-{# A quick pattern that finds, in lower-case text with no escapes, every secret key and shape, and somewhat more. #}
+{#
+    A quick pattern that finds, in lower-case text with no escapes, every secret key and shape, and somewhat more.
+    It is several times faster where each alternative starts with a plain character.
+#}
 {% macro secret_hint(names) %}
+    {%- set as_key = '[^"\'=:]{0,80}["\']\\s*:(?! ?(?:null|true|false|\\[\\]|\\{\\})[,}])' %}
+    {%- set before_random = '[\\w.-]{0,80}[\\s=:>"\']+[\\w+/-]{0,60}[a-z][0-9]+[a-z]' %}
+    {%- set before_value = dbt_artifacts.name_ending()
+        ~ '(?:["\']?\\s*[=:>]|\\s+[en]?[\'$]|["\']\\s*,[^"\']*["\'][^"\']*["\']\\s*\\))' %}
     {%- set hints = [
-        '(?:{parts}|{words}|{doubtful})'.format(**names)
-        ~ '(?:[^"\'=:]{0,80}["\']\\s*:(?! ?(?:null|true|false|\\[\\]|\\{\\})[,}])'
-        ~ '|[\\w.-]{0,80}[\\s=:>"\']+[\\w+/-]{0,60}[a-z][0-9]+[a-z])',
-        '(?:{parts}|{words})'.format(**names) ~ dbt_artifacts.name_ending()
-        ~ '(?:["\']?\\s*[=:>]|\\s+[en]?[\'$]|["\']\\s*,[^"\']*["\'][^"\']*["\']\\s*\\))',
+        '(?:' ~ names['parts'] ~ '|' ~ names['words'] ~ ')(?:' ~ [as_key, before_random, before_value] | join('|') ~ ')',
+        '(?:' ~ names['doubtful'] ~ ')(?:' ~ as_key ~ '|' ~ before_random ~ ')',
     ] + dbt_artifacts.read_shapes(dbt_artifacts.unnamed_shapes(), names) | map('first') | list %}
     {%- do return(hints | join('|') | replace('\\b', '')) %}
 {%- endmacro %}

@@ -57,7 +57,7 @@
         schema_name=api.Relation.create(database=database, schema=schema) ~ '',
         names=modules.re.sub('[^a-z0-9_|]', '.', nodes | map(attribute='alias') | join('|') | lower)
     )).rows %}
-    {%- set text = rows | map('last') | join(' ') %}
+    {%- set text = rows | map('last') | join(' ') | lower %}
     {%- do return(dict(modules.re.findall('dbt_artifacts_([0-9a-f]{12})_([0-9a-f]{32})', text))) %}
 {%- endmacro %}
 

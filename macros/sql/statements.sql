@@ -7,7 +7,7 @@
     {%- endfor %}
     {%- if not dialect['has_add_query'] %}{% do return(run_query(sql)) %}{% endif %}
     {#- Writing megabytes of SQL to dbt's debug log takes longer than running it. #}
-    {%- set sent = adapter.add_query(sql, auto_begin=false, abridge_sql_log=true) %}
+    {%- set sent = adapter.add_query(sql, auto_begin=false, abridge_sql_log=sql | length > 2000) %}
     {#- Listing a schema that dbt has not cached opens a transaction, which dbt would roll back. #}
     {%- if sent and sent[0].transaction_open %}{% do adapter.commit() %}{% endif %}
 {%- endmacro %}

@@ -2,6 +2,7 @@
 
 from tests.dbt2.test_dbt_2 import driver, pytestmark  # noqa: F401
 from tests.package.test_job_context import DATABRICKS
+from tests.package.test_views import rebuilt
 
 
 def test_a_databricks_job_is_recognised(make_project, driver):  # noqa: F811
@@ -21,3 +22,13 @@ def test_pruning(make_project, driver):  # noqa: F811
     )
     assert "deleted 1,234 rows" in run.output
     assert set(project.log_counts().values()) == {0}
+
+
+def test_unchanged_views_and_a_users_table_are_left_alone(make_project, driver):  # noqa: F811
+    project, mart = make_project(), "fct_dbt__invocations"
+    project.build_marts(mart, env=driver)
+    assert rebuilt(project.build_marts(mart, env=driver)) == set()
+
+    project.execute(f"drop view @{mart}", f"create table @{mart} as select 42 as outcome")
+    assert "will not replace" in project.build_marts(mart, env=driver, status=1).output
+    assert project.rows(mart) == [{"outcome": 42}]

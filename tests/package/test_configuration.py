@@ -1,11 +1,14 @@
+from datetime import date
+
 import pytest
 
-from tests.support.project import from_json, new_schema
+from tests.support.project import DBT_VERSION, from_json, new_schema
 
 MODEL = {"models/a.sql": "select 1 as id"}
 CUSTOM_SCHEMAS = """{% macro generate_schema_name(custom, node) -%}
     {{ custom ~ '_' ~ target.schema if custom else target.schema }}
 {%- endmacro %}"""
+DATED_VERSION = "import dbt.cli.main, dbt.context.base\ndbt.context.base.dbt_version = '2026.4.7+1'"
 DERIVED_ADAPTER = """
 from dataclasses import dataclass
 from dbt.adapters.base import AdapterPlugin
@@ -131,3 +134,18 @@ def test_an_adapter_with_no_dialect_fails_nothing(make_project, tmp_path):
     assert len(run.results) > 34
     assert project.rows("mine") == []
     assert "dbt_artifacts_log__" not in run.log
+
+
+@pytest.mark.engines("duckdb")
+@pytest.mark.skipif(DBT_VERSION < (1, 9), reason="this dbt has no --event-time-start")
+def test_a_dated_version_of_dbt_is_dbt_core(make_project, tmp_path):
+    """The dbt platform numbers its releases by date."""
+    (tmp_path / "sitecustomize.py").write_text(DATED_VERSION)
+    project = make_project(MODEL, settings={"vars": {"dbt_vars": ["day"], "day": date(2024, 3, 1)}})
+    window = ["--event-time-start", "2024-03-01", "--event-time-end", "2024-03-02"]
+    project.dbt("run", "-s", "a", *window, env={"PYTHONPATH": str(tmp_path)}, new_interpreter=True)
+
+    (row,) = project.rows("dbt_artifacts_log__invocations")
+    detail = from_json(row["detail"])
+    assert (detail["dbt_version"], detail["dbt_vars"]) == ("2026.4.7+1", {"day": "2024-03-01"})
+    assert detail["invocation_args"]["event_time_start"].startswith("2024-03-01")

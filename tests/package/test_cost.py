@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.project import Project
+from tests.support.project import Project, from_json
 
 pytestmark = pytest.mark.engines("duckdb", "postgres")
 
@@ -84,3 +84,18 @@ def test_a_rotated_secret_is_no_change(project):
     project.write({"models/more.yml": {"models": [model]}})
     assert cost(project, env={"API_TOKEN": "the-first-one"})[1]["node_versions"] == 1
     assert cost(project, env={"API_TOKEN": "the-second-one"}) == LEAST
+
+
+def test_a_new_loader_or_parent_is_a_change_although_no_file_is(make_project):
+    source = {"name": "raw", "loader": "{{ target.name }}", "tables": [{"name": "x"}]}
+    model = "select 1 as id -- {{ ref('b' if flags.FULL_REFRESH else 'c') }}"
+    project = make_project({**FILES, "models/a.sql": model, "models/joined.sql": "select 1"})
+    project.write({"models/properties.yml": {"sources": [source]}})
+    project.dbt("run", "-s", "a")
+    project.write({"profiles.yml": {"shop": {"target": "other", "outputs": {"other": project.targets["dev"]}}}})
+    project.dbt("run", "-s", "a", "--full-refresh", "--no-partial-parse")
+
+    rows = project.query("select node_id, properties from @dbt_artifacts_log__node_versions order by recorded_at")
+    latest = {row["node_id"]: from_json(row["properties"]) for row in rows}
+    assert latest["source.shop.raw.x"]["loader"] == "other"
+    assert latest["model.shop.a"]["depends_on_nodes"] == ["model.shop.b"]

@@ -83,6 +83,7 @@ def test_the_hook_gives_up_on_a_lock(make_project):
         other.cursor().execute(f"lock table {project.schema}.dbt_artifacts_log__executions")
         run = project.dbt("run", "-s", "a", hook_fails=True)
     assert "lock timeout" in run.log
+    assert re.search(r"insert into \S+log__executions\S+ It gave up after 10 seconds.* holds a lock", run.output)
     assert project.log_counts()["invocations"] == 1
 
 

@@ -5,7 +5,7 @@ import secrets
 
 import pytest
 
-from tests.support.project import DBT_VERSION, HOOK
+from tests.support.project import DBT_VERSION, HOOK, copy_package, edit
 
 LATER_HOOK = "create table {{ target.schema }}.after_{{ invocation_id[:8] }} as select 1 as id"
 REFUSAL = 'column "node_id" of .* does not exist|does not have a column with name "node_id"'
@@ -70,4 +70,41 @@ def test_a_role_that_may_not_create_the_log_still_runs(make_project):
     project.add_target("limited", project.schema, user=role, password=password)
     run = project.dbt("run", "-s", "a", "--target", "limited", hook_fails=True)
     assert "permission denied" in run.log
+    assert later_hook_ran(project, run)
+    assert "Let this role create tables there" in run.output
+
+
+@pytest.mark.engines("postgres")
+def test_a_missing_privilege_is_named_with_its_table(make_project):
+    project = make_project(FILES)
+    project.dbt("run-operation", "create_dbt_artifacts_tables")
+    role, password = f"{project.schema}_role", secrets.token_hex(8)
+    project.execute(
+        f"create role {role} login password '{password}'",
+        f"grant all on schema {project.schema} to {role}",
+        f"grant select, insert on all tables in schema {project.schema} to {role}",
+        f"revoke insert on @dbt_artifacts_log__invocations from {role}",
+    )
+    project.add_target("limited", project.schema, user=role, password=password)
+    output = project.dbt("run", "-s", "a", "--target", "limited", hook_fails=True).output
+    assert re.search(r"tried to insert into \S+log__invocations\S+ Check that this role has the privileges", output)
+
+
+@pytest.mark.engines("duckdb")
+@pytest.mark.parametrize(
+    ("file", "macro", "step"),
+    [
+        ("capture/settings.sql", "capture_settings()", "reading the project's vars"),
+        ("sql/dialects/duckdb.sql", "duckdb__dialect()", "finding the log"),
+        ("capture/results.sql", "capture_results(results)", "reading dbt's results"),
+        ("graph/stable_nodes.sql", "stable_nodes(manifest)", "reading the project's nodes"),
+        ("rows/executions.sql", "execution_rows(run, project, settings)", "making the rows of dbt_artifacts_log__exe"),
+    ],
+)
+def test_a_fault_of_ours_is_inside_the_guard_and_named_by_its_step(make_project, tmp_path, file, macro, step):
+    start = f"{{% macro {macro} %}}"
+    edit(copy_package(tmp_path) / "macros" / file, start, start + "{{ 1 / 0 }}")
+    project = make_project(FILES, settings={"on-run-end": [HOOK, LATER_HOOK]}, package=tmp_path)
+    run = project.dbt("--warn-error", "run", "-s", "a", hook_fails=True)
+    assert f"the hook met an error while {step}" in run.log
     assert later_hook_ran(project, run)

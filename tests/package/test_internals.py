@@ -1,12 +1,12 @@
 """dbt may rename what it does not document. The run is then still recorded, and no secret is."""
 
 import re
-import shutil
 
 import pytest
 
 from tests.engines.engine import REPOSITORY
 from tests.package.leaky_project import BUILD, ENV, leaks, make_leaky
+from tests.support.project import copy_package
 
 pytestmark = pytest.mark.engines("duckdb")
 
@@ -29,11 +29,7 @@ def test_no_other_file_reads_an_internal():
 
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("package")
-    for name in ["macros", "models"]:
-        shutil.copytree(REPOSITORY / name, folder / name)
-    shutil.copy(REPOSITORY / "dbt_project.yml", folder)
-    return folder
+    return copy_package(tmp_path_factory.mktemp("package"))
 
 
 @pytest.fixture(scope="module")

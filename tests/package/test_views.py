@@ -1,12 +1,10 @@
 """Building the package leaves alone what has not changed, and never takes away what others read."""
 
 import re
-import shutil
 
 import pytest
 
-from tests.engines.engine import REPOSITORY
-from tests.support.project import new_schema
+from tests.support.project import copy_package, edit, new_schema
 
 MART = "fct_dbt__invocations"
 CHAIN = {"invocations", "stg_dbt__invocations", MART}
@@ -32,17 +30,11 @@ def views(project):
 
 @pytest.fixture
 def package(tmp_path):
-    for name in ["macros", "models"]:
-        shutil.copytree(REPOSITORY / name, tmp_path / name)
-    shutil.copy(REPOSITORY / "dbt_project.yml", tmp_path)
-    return tmp_path
+    return copy_package(tmp_path)
 
 
-def edit(file, old, new):
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new, 1))
-
-
+# The stand-ins for BigQuery and Databricks have no information schema.
+@pytest.mark.engines("duckdb", "postgres", "snowflake", "spark")
 def test_an_unchanged_package_sends_no_ddl(make_project):
     project = make_project(FILES)
     first = project.build_marts(MART)

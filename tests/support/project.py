@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+import shutil
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -57,6 +58,19 @@ class Run:
 def from_json(value):
     """A JSON or array column, which each engine returns in a form of its own."""
     return json.loads(value) if isinstance(value, str) else value
+
+
+def copy_package(folder):
+    """A copy of this package, for a test to edit."""
+    for name in ["macros", "models"]:
+        shutil.copytree(REPOSITORY / name, folder / name)
+    shutil.copy(REPOSITORY / "dbt_project.yml", folder)
+    return folder
+
+
+def edit(file, old, new):
+    assert old in file.read_text(encoding="utf-8")
+    file.write_text(file.read_text(encoding="utf-8").replace(old, new, 1), encoding="utf-8")
 
 
 def new_schema():

@@ -1,11 +1,9 @@
 """A command, a package and a log from different releases."""
 
-import shutil
-
 import pytest
 
-from tests.engines.engine import REPOSITORY
 from tests.report import commands
+from tests.support.project import copy_package, edit
 from tests.uploader.support import copy_run, upload
 
 pytestmark = pytest.mark.engines("duckdb")
@@ -17,10 +15,7 @@ INTERFACE = "{% macro command_interface() %}{% do return(1) %}{% endmacro %}"
     [("", "too old for this command. Upgrade it"), (INTERFACE.replace("1", "2"), "too new for this command. Install")],
 )
 def test_a_package_of_another_release_is_refused(make_project, saved_build, tmp_path, interface, fix):
-    shutil.copytree(REPOSITORY / "macros", tmp_path / "macros")
-    shutil.copy(REPOSITORY / "dbt_project.yml", tmp_path)
-    macros = tmp_path / "macros" / "operations" / "command.sql"
-    macros.write_text(macros.read_text().replace(INTERFACE, interface))
+    edit(copy_package(tmp_path) / "macros/operations/command.sql", INTERFACE, interface)
 
     assert fix in upload(saved_build, project=make_project(package=tmp_path), status=1).stderr
 

@@ -1,0 +1,36 @@
+"""The rules for secrets in dbt 2's Jinja, whose regular expressions are another library's."""
+
+import pytest
+
+from tests.dbt2.test_dbt_2 import driver, pytestmark  # noqa: F401
+from tests.package.leaky_project import ENV, FILES, SETTINGS, VARS, leaks
+from tests.package.test_secret_rules import (  # noqa: F401
+    apply_rules,
+    test_an_error_loses_what_came_from_elsewhere,
+    test_an_error_stays_legible,
+    test_look_alikes_stay,
+    test_names,
+    test_shapes_lose_their_secret_and_keep_their_start,
+    test_two_keys_never_become_one,
+)
+
+LONG_CODE = "select 1 as id\n" + "-- the token of a key's pass, 'é' and \"so on\" at https://example.com/a\n" * 6000
+
+
+@pytest.fixture(scope="module")
+def answers(make_project, driver):  # noqa: F811
+    return apply_rules(make_project, driver)
+
+
+def test_none_is_stored_or_left_by_a_redaction(make_project, driver):  # noqa: F811
+    properties = {"models": [dict(FILES["models/properties.yml"]["models"][0], columns=[])]}
+    files = {path: text for path, text in FILES.items() if "from_a_column" not in path}
+    files |= {"models/properties.yml": properties, "models/long.sql": LONG_CODE + "-- password=FAKE-long"}
+    project, env = make_project(files, settings=SETTINGS), ENV | driver
+    run = project.dbt("build", "-s", "package:shop", "--vars", VARS, env=env, status=1)
+
+    assert len(project.rows("dbt_artifacts_log__executions")) == len(run.results)
+    assert leaks(project.log_text()) == []
+    project.execute("update @dbt_artifacts_log__executions set message = 'said FAKE-pass'")
+    project.dbt("run-operation", "redact_dbt_artifacts", "--args", "{write: true}", env=env)
+    assert {row["message"] for row in project.rows("dbt_artifacts_log__executions")} == {"said *****"}

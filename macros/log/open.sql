@@ -16,6 +16,8 @@
         if not adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
         {%- do store['created'].append(name) %}
     {%- endfor %}
+    {#- dbt's cache lacks the tables that a model of this run created. #}
+    {%- if store['created'] and 'log' in dbt_artifacts.run_memory() %}{% do store.update({'created': []}) %}{% endif %}
     {%- if store['created'] %}{% do dbt_artifacts.create_log_tables(store, store['created']) %}{% endif %}
     {%- do progress.pop('statement') %}
 

@@ -46,9 +46,3 @@
     from (select 1 as one) as placeholder
     where 1 = 0
 {%- endmacro %}
-
-
-{# A dict that the models of one invocation share. Nothing may depend on it for more than saving work. #}
-{% macro run_memory() %}
-    {%- do return(graph.setdefault('dbt_artifacts_' ~ invocation_id, {})) %}
-{%- endmacro %}

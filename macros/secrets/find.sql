@@ -71,13 +71,24 @@
 
 
 {% macro secrets_by_shape(text, rules) %}
-    {%- set found = [] %}
-    {%- if dbt_artifacts.may_hold_secret(tojson(text), rules) %}
-        {%- for before, secret in dbt_artifacts.all_shapes(rules['names']) %}
-            {%- do found.extend(modules.re.findall('(?i)(?:' ~ before ~ ')(' ~ secret ~ ')', text)) %}
+    {%- set found, windows = [], dbt_artifacts.suspect_windows(text, rules) %}
+    {%- for before, secret in (dbt_artifacts.all_shapes(rules['names']) if windows else []) %}
+        {%- for window in windows %}
+            {%- do found.extend(modules.re.findall('(?i)(?:' ~ before ~ ')(' ~ secret ~ ')', window)) %}
         {%- endfor %}
-    {%- endif %}
+    {%- endfor %}
     {%- do return(found) %}
+{%- endmacro %}
+
+
+{# The overlapping stretches of a text that may hold a secret. dbt 2 crashes on a look-around in much longer text. #}
+{% macro suspect_windows(text, rules) %}
+    {%- set step, windows = 4000, [] %}
+    {%- for start in range(0, [text | length - step, 1] | max, step) %}
+        {%- set window = text[start:start + 2 * step] %}
+        {%- if dbt_artifacts.may_hold_secret(tojson(window), rules) %}{% do windows.append(window) %}{% endif %}
+    {%- endfor %}
+    {%- do return(windows) %}
 {%- endmacro %}
 
 

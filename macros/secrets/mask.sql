@@ -50,11 +50,25 @@
     {%- for secret in masks['values'] if secret in state.text %}
         {%- set state.text = state.text | replace(secret, '*****') %}
     {%- endfor %}
-    {%- if dbt_artifacts.may_hold_secret(tojson(state.text), masks) %}
-        {%- for before, secret in dbt_artifacts.all_shapes(masks['names']) %}
-            {%- set state.text = modules.re.sub('(?i)(' ~ before ~ ')(?:' ~ secret ~ ')', '\\1*****', state.text) %}
+
+    {%- set state.windows = dbt_artifacts.suspect_windows(state.text, masks) %}
+    {%- for before, secret in (dbt_artifacts.all_shapes(masks['names']) if state.windows else []) %}
+        {%- set starts = {} %}
+        {%- for window in state.windows %}
+            {%- set matches = modules.re.findall('(?i)(?:' ~ before ~ ')(?:' ~ secret ~ ')', window) %}
+            {%- for match, found in zip(
+                matches, modules.re.findall('(?i)(?:' ~ before ~ ')(' ~ secret ~ ')', window) if matches else []
+            ) %}
+                {%- do starts.update({match: match[:match | length - found | length]}) %}
+            {%- endfor %}
         {%- endfor %}
-    {%- endif %}
+        {%- if starts %}
+            {%- for match in dbt_artifacts.longest_first(starts, 1) %}
+                {%- set state.text = state.text | replace(match, starts[match] ~ '*****') %}
+            {%- endfor %}
+            {%- set state.windows = dbt_artifacts.suspect_windows(state.text, masks) %}
+        {%- endif %}
+    {%- endfor %}
     {%- do return(state.text) %}
 {%- endmacro %}
 

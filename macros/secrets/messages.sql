@@ -38,7 +38,8 @@
     {%- set state = namespace(text=dbt_artifacts.mask_text(message, masks)) %}
     {%- for piece in dbt_artifacts.longest_first(pieces, 4) if piece in state.text and piece != '*****' %}
         {#- A word may also be one of the message's own, so it is masked only where it is quoted. #}
-        {%- set state.text = modules.re.sub('([\'"]|\\.\\.\\.|: )' ~ modules.re.escape(piece) ~ '(?!\\w)', '\\1*****', state.text)
+        {%- set quoted = '([\'"]|\\.\\.\\.|: )' ~ modules.re.escape(piece) ~ '(\\W|$)' %}
+        {%- set state.text = modules.re.sub(quoted, '\\1*****\\2', state.text)
             if modules.re.match('(?:[A-Z]?[a-z]+|.{1,5})$', piece) else state.text | replace(piece, '*****') %}
     {%- endfor %}
     {#- The start of a secret that was cut short. #}
@@ -51,18 +52,23 @@
 
 {# What a message shows of literals that are not in `code`. #}
 {% macro foreign_literals(message, code, sql, masks) %}
-    {%- set token = '--[^\\n]*|"[^"\\n]*"|\'((?:[^\'\\\\]|\\\\.|\'\')*)\'' %}
-    {%- set literals = modules.re.findall(token, sql) | select | list + dbt_artifacts.excerpt_literals(message) %}
+    {%- set literals = dbt_artifacts.excerpt_literals(message) %}
+    {%- for token in modules.re.findall('--[^\\n]*|"[^"\\n]*"|\'(?:[^\'\\\\]|\\\\.|\'\')*\'', sql)
+        if token[0] == "'" and token[2:] %}
+        {%- do literals.append(token[1:-1]) %}
+    {%- endfor %}
     {%- set literals = literals + literals | map('replace', "''", "'") | list %}
     {#- Macros also write the names of columns and tables as literals. #}
     {%- set plain_sql = modules.re.sub('\'(?:[^\'\\\\]|\\\\.|\'\')*\'|"[^"\\n]*[^\\w"\\n][^"\\n]*"', ' ', sql) %}
     {%- set hidden = (literals | reject('in', code) | list + masks['values']) | join('\n') %}
 
     {#- A warehouse cuts a long value short. #}
-    {%- set quoted = modules.re.findall('[\'"]([^\'"\\n]+?)(?:\\.\\.\\.)?(?=[\'"])', message) %}
+    {%- set quoted = modules.re.split('(?:\\.\\.\\.)?[\'"]', message)[1:-1] %}
     {%- set found = literals | select('in', message) | list %}
-    {%- for text in quoted if text | length >= 8 and text in hidden
-        or modules.re.match('(?=\\S{16,}$)(?:.{0,200}?[A-Za-z][0-9]+[A-Za-z]){2}', text) %}
+    {%- for text in quoted if '\n' not in text and (
+        text | length >= 8 and text in hidden
+        or text | length >= 16 and modules.re.match('(?:\\S{0,200}?[A-Za-z][0-9]+[A-Za-z]){2}\\S*$', text)
+    ) %}
         {%- do found.append(text) %}
     {%- endfor %}
     {#- A value that could not be read is from the data, unless the SQL has it or may have had it. #}

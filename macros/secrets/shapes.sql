@@ -57,7 +57,7 @@
         identified\s+(?:with\s+\w+\s+)?by\s+<quote>
         <value>[^'"\\\n]+
     one with no quotes
-        user\s+\S+\s+identified\s+by\s+
+        create\s+user\s+\S+\s+identified\s+by\s+|alter\s+user\s+\S+\s+identified\s+by\s+
         <value><bare>
     a bearer token
         \bbearer +
@@ -80,7 +80,7 @@
 {%- endmacro %}
 
 
-{# The [before, secret] patterns of such a table. #}
+{# The [before, secret] patterns of such a table. dbt 2 cannot compile many repeats of all Unicode letters. #}
 {% macro read_shapes(table, names) %}
     {%- set state = namespace(table=table) %}
     {%- for word, pattern in [
@@ -90,6 +90,7 @@
         ['<quote>', '\\\\*[\'"]'],
         ['<value>', '(?!\\{[%{]|\\$\\{|%[s(]|(?:null|none|true|false)\\b)'],
         ['<bare>', '(?![(\\[{$?:=%])[^\\s;&\'"]*[^\\s;&\'",)}\\\\]'],
+        ['[\\w', '[A-Za-z0-9_'],
     ] %}
         {%- set state.table = state.table | replace(word, pattern) %}
     {%- endfor %}
@@ -107,17 +108,22 @@
 
 {#
     A quick pattern that finds, in lower-case text with no escapes, every secret key and shape, and somewhat more.
-    It is several times faster where each alternative starts with a plain character.
+    It is several times faster where each alternative starts with a plain character, and it must have no look-around.
 #}
 {% macro secret_hint(names) %}
-    {%- set as_key = '[^"\'=:]{0,80}["\']\\s*:(?! ?(?:null|true|false|\\[\\]|\\{\\})[,}])' %}
-    {%- set before_random = '[\\w.-]{0,80}[\\s=:>"\']+[\\w+/-]{0,60}[a-z][0-9]+[a-z]' %}
+    {%- set as_key = '[^"\'=:]{0,80}["\']\\s*: ?(?:[^ ntf\\[{]|\\[[^\\]]|\\{[^}])' %}
+    {%- set before_random = '[a-z0-9_.-]{0,80}[\\s=:>"\']+[a-z0-9_+/-]{0,60}[a-z][0-9]+[a-z]' %}
     {%- set before_value = dbt_artifacts.name_ending()
         ~ '(?:["\']?\\s*[=:>]|\\s+[en]?[\'$]|["\']\\s*,[^"\']*["\'][^"\']*["\']\\s*\\))' %}
     {%- set hints = [
         '(?:' ~ names['parts'] ~ '|' ~ names['words'] ~ ')(?:' ~ [as_key, before_random, before_value] | join('|') ~ ')',
         '(?:' ~ names['doubtful'] ~ ')(?:' ~ as_key ~ '|' ~ before_random ~ ')',
-    ] + dbt_artifacts.read_shapes(dbt_artifacts.unnamed_shapes(), names) | map('first') | list %}
+    ] %}
+    {#- Where a secret starts with a run of some least length, that rules out ordinary links and words. #}
+    {%- for before, secret in dbt_artifacts.read_shapes(dbt_artifacts.unnamed_shapes(), names) %}
+        {%- set run = modules.re.findall('^\\[[^\\]]+\\]\\{[0-9]+,\\}', secret) | join %}
+        {%- do hints.append(before | replace('|\\b', run ~ '|') ~ run) %}
+    {%- endfor %}
     {%- do return(hints | join('|') | replace('\\b', '')) %}
 {%- endmacro %}
 

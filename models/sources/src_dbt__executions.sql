@@ -3,7 +3,9 @@ with copies as (
     select
         *,
         row_number() over (
-            partition by run_started_at, total_node_runtime, node_id, upload_id, command_invocation_id, name, status
+            partition by
+                run_started_at, compile_started_at, node_id, upload_id, command_invocation_id, resource_type, name,
+                status
             order by upload_id
         ) as copy_number
     from {{ dbt_artifacts.log_table('executions') }} as stored

@@ -2,7 +2,6 @@
 
 from tests.dbt2.test_dbt_2 import driver, pytestmark  # noqa: F401
 from tests.package.test_job_context import DATABRICKS
-from tests.package.test_views import rebuilt
 
 
 def test_a_databricks_job_is_recognised(make_project, driver):  # noqa: F811
@@ -26,8 +25,11 @@ def test_pruning(make_project, driver):  # noqa: F811
 
 def test_unchanged_views_and_a_users_table_are_left_alone(make_project, driver):  # noqa: F811
     project, mart = make_project(), "fct_dbt__invocations"
-    project.build_marts(mart, env=driver)
-    assert rebuilt(project.build_marts(mart, env=driver)) == set()
+    queries = project.folder / "logs" / "query_log.sql"
+    for views in (3, 0):
+        queries.unlink(missing_ok=True)
+        project.build_marts(mart, env=driver)
+        assert queries.read_text().count("create or replace view") == views
 
     project.execute(f"drop view @{mart}", f"create table @{mart} as select 42 as outcome")
     assert "will not replace" in project.build_marts(mart, env=driver, status=1).output

@@ -14,7 +14,8 @@ from tests.package.test_secret_rules import (  # noqa: F401
     test_two_keys_never_become_one,
 )
 
-LONG_CODE = "select 1 as id\n" + "-- the token of a key's pass, 'é' and \"so on\" at https://example.com/a\n" * 6000
+LONG_LINES = ["the token of a key's pass, 'é' and \"so on\" at https://example.com/a", "pass", "key_", "eyJ0a", "://a:"]
+LONG_CODE = "select 1 as id\n" + "".join(f"-- {text * (40000 // len(text))}\n" for text in LONG_LINES)
 
 
 @pytest.fixture(scope="module")

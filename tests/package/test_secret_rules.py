@@ -12,6 +12,8 @@ pytestmark = pytest.mark.engines("duckdb")
 RANDOM = "Fk3Ake9zZ0fake1Qx7Lm"
 CREDENTIALS = [(shape, secret) for shape in SHAPES for secret in ["FAKE", "fake-1/x+"] if "/" not in secret or "@" not in shape]
 CREDENTIALS += [(shape, RANDOM) for shape in SHAPES_OF_RANDOM_SECRETS]
+# Long text is searched in stretches, which start every 4,000 characters.
+CREDENTIALS += [("x " * (length // 2) + "password '{}'" + " x" * 3000, "FAKE") for length in (3994, 7988, 7996)]
 REFERENCES = ["password='{{ env_var(\"DB_PASS\") }}'", "postgresql://u:{{ var('pw') }}@h", "password=${DB_PASS}"]
 CAST = 'invalid input syntax for type integer: "{}"'
 # [message, the node's own code, compiled SQL, the message as it is to be stored]
@@ -85,7 +87,9 @@ def apply_rules(make_project, env=None):
         "errors": ERRORS | LEGIBLE_ERRORS,
     }
     project = make_project({"macros/apply.sql": APPLY})
-    run = project.dbt("run-operation", "apply_rules", env={"GIVEN": json.dumps(given), **(env or {})})
+    # dbt 2 renders the Jinja in an environment variable.
+    text = re.sub("{(?=[{%#])", r"\\u007b", json.dumps(given))
+    run = project.dbt("run-operation", "apply_rules", env={"GIVEN": text, **(env or {})})
     return json.loads(re.search("answers (.*)", run.output)[1])
 
 

@@ -1,4 +1,4 @@
-"""What the package adds to a whole dbt command, beside brooklyn-data/dbt_artifacts. docs/benchmark.md has the figures."""
+"""What the package adds to a whole dbt command, beside brooklyn-data/dbt_artifacts. See docs/benchmark.md."""
 
 import argparse
 import math

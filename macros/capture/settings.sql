@@ -30,6 +30,8 @@
         if value is string and '{' in value and dbt_artifacts.is_secret_name(name, rules['names']) %}
         {%- do named.append({name: dbt_artifacts.read_var(name, variables)}) %}
     {%- endfor %}
-    {%- if internals %}{% do named.extend(dbt_artifacts.read_calls(internals['text'] ~ variables, variables, rules)) %}{% endif %}
+    {%- if internals %}
+        {%- do named.extend(dbt_artifacts.read_calls(internals['text'] ~ variables, variables, rules)) %}
+    {%- endif %}
     {%- do return(dict(settings, secrets=dbt_artifacts.secrets_in(named, rules))) %}
 {%- endmacro %}

@@ -60,7 +60,8 @@
                 {%- do tests.update({node_id: arguments}) %}
             {%- endif %}
         {%- endfor %}
-        {%- set is_suspect = tests and dbt_artifacts.may_hold_secret(dbt_artifacts.any_json(tests | items | list), masks) %}
+        {%- set is_suspect = tests
+            and dbt_artifacts.may_hold_secret(dbt_artifacts.any_json(tests | items | list), masks) %}
         {%- for node_id, arguments in (tests if is_suspect else {}).items() %}
             {%- set stored_id = dbt_artifacts.mask_test_id(node_id, arguments, masks) %}
             {%- if stored_id != node_id %}{% do renamed.update({node_id: stored_id}) %}{% endif %}

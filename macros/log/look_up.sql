@@ -20,11 +20,13 @@
         where {{ is_near }}
         union all
         select kind, graph_id, null from (
-            select case when graph_hash = '{{ graph_hash }}' then 'same' else 'recent' end as kind, graph_id, last_upload_id
+            select case when graph_hash = '{{ graph_hash }}' then 'same' else 'recent' end as kind,
+                graph_id, last_upload_id
             from (
                 select graph_hash, graph_id, min(recorded_at) as first_named_at, max(upload_id) as last_upload_id
                 from {{ relations['invocations'] }}
-                where {{ is_near }} and (graph_hash = '{{ graph_hash }}' or graph_hash is not null and {{ is_same_target }})
+                where {{ is_near }}
+                    and (graph_hash = '{{ graph_hash }}' or graph_hash is not null and {{ is_same_target }})
                 group by graph_hash, graph_id
             ) as named
             where {% for table in ['node_versions', 'graph_members'] %}{{ 'and' if not loop.first }} first_named_at >= (
@@ -77,12 +79,13 @@
 {% macro look_up_versions(store, graph_ids) %}
     {%- if not graph_ids %}{% do return({}) %}{% endif %}
     {%- set first, literals = graph_ids | min, [] %}
+    {%- set first_day = [first[:4], first[4:6], first[6:8]] | join('-') %}
     {%- for id in graph_ids %}{% do literals.append(dbt_artifacts.name_literal(id, store)) %}{% endfor %}
     {%- set sql %}
         select distinct version_hash
         from {{ store['relations']['graph_members'] }}
         where graph_id in ({{ literals | join(', ') }})
-            and recorded_at >= {{ dbt_artifacts.time_literal([first[:4], first[4:6], first[6:8]] | join('-') ~ 'T00:00:00') }}
+            and recorded_at >= {{ dbt_artifacts.time_literal(first_day ~ 'T00:00:00') }}
     {% endset %}
     {%- set hashes = dbt_artifacts.read_log(store, ['graph_members'], sql) | map('first') | list %}
     {%- do return(dict(zip(hashes, hashes))) %}

@@ -9,7 +9,9 @@
     {%- set tables = dbt_artifacts.log_tables() %}
     {%- set relations = {} %}
     {%- for name in tables %}{% do relations.update({name: dbt_artifacts.log_relation(name)}) %}{% endfor %}
-    {%- set store = {'dialect': dialect, 'tables': tables, 'relations': relations, 'created': [], 'progress': progress} %}
+    {%- set store = {
+        'dialect': dialect, 'tables': tables, 'relations': relations, 'created': [], 'progress': progress,
+    } %}
 
     {%- do dbt_artifacts.note_statement(store, 'list', tables) %}
     {%- for name, relation in relations.items()

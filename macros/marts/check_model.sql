@@ -30,12 +30,15 @@
 {%- endmacro %}
 
 
-{# A table is ours if it has just the columns that this model has now, or had in the first release. #}
+{# A table is ours if it has just the columns that this model has now, or had in an earlier release. #}
 {% macro require_our_table(table) %}
-    {%- set columns = adapter.get_columns_in_relation(table) | map(attribute='name') | map('lower') | sort | list %}
-    {%- set current = model['columns'] | sort | list %}
-    {%- set released = current | reject('in', dbt_artifacts.columns_since_first_release(model['name'])) | list %}
-    {%- if columns in [current, released] %}{% do return(none) %}{% endif %}
+    {%- set columns = adapter.get_columns_in_relation(table) | map(attribute='name') | map('lower') | list %}
+    {%- set missing = model['columns'] | reject('in', columns) | list %}
+    {#- The peer's tables of definitions lack only `version_hash`, like our first release's, but not under our alias. #}
+    {%- set optional = dbt_artifacts.columns_since_first_release() if '_dbt__' in table.identifier | lower else [] %}
+    {%- if not columns | reject('in', model['columns']) | list and not missing | reject('in', optional) | list %}
+        {%- do return(none) %}
+    {%- endif %}
 
     {%- set advice = 'Rename it, or' %}
     {%- if ['artifact_generated_at', 'artifact_run_id', 'execution_minutes'] | select('in', columns) | list %}
@@ -49,19 +52,4 @@
         'dbt_artifacts will not replace ' ~ table ~ ', a table that it does not know as its own. ' ~ advice
         ~ " have your `generate_alias_name` give the package's models other names. Then build the package again."
     ) %}
-{%- endmacro %}
-
-
-{% macro columns_since_first_release(model_name) %}
-    {#- Without this column these are the peer's tables of definitions, unless they have our alias. #}
-    {%- if model_name in ['models', 'seeds', 'snapshots', 'sources', 'tests', 'exposures'] %}
-        {%- do return(['version_hash'] if 'src_dbt__' in this.identifier | lower else []) %}
-    {%- endif %}
-    {%- do return({
-        'src_dbt__executions': ['rows_written', 'adapter_type', 'invocation_command'],
-        'src_dbt__node_versions': ['stages_rows'],
-        'stg_dbt__results': ['materialization', 'message', 'adapter_type', 'invocation_command'],
-        'fct_dbt__executions': ['rows_written'],
-        'fct_dbt__daily_usage': ['min_cost', 'partly_reported_count'],
-    }.get(model_name, [])) %}
 {%- endmacro %}

@@ -26,7 +26,8 @@
     query_completed_at,
     total_node_runtime,
     rows_affected,
-    {{ 'bytes_processed, ' if is_inline }}{{ 'failures' if kind == 'test' else 'materialization, schema, name, alias' }},
+    {{ 'bytes_processed, ' if is_inline -}}
+    {{ 'failures' if kind == 'test' else 'materialization, schema, name, alias' }},
     message,
     {{ 'adapter_response, ' if adapter_response }}{{ 'bytes_processed, ' if not is_inline }}
     {{- dbt_artifacts.added_execution_columns() }}
@@ -38,4 +39,13 @@
     slot_ms,
     query_id,
     compiled_sql_hash
+{%- endmacro %}
+
+
+{# What a table that an earlier release built for one of our models may lack. #}
+{% macro columns_since_first_release() %}
+    {%- do return([
+        'adapter_type', 'invocation_command', 'materialization', 'message', 'min_cost', 'partly_reported_count',
+        'rows_written', 'stages_rows', 'version_hash',
+    ]) %}
 {%- endmacro %}

@@ -32,8 +32,8 @@
     {%- set statement = progress['statement'] %}
     {%- if not statement %}
         {%- do return(
-            'the hook met an error while ' ~ (progress['step'] or "reading the project's vars") ~ '. That is a fault in '
-            ~ 'the package: set the var dbt_artifacts_fail_on_error to see it, and please report it.'
+            'the hook met an error while ' ~ (progress['step'] or "reading the project's vars") ~ '. That is a '
+            ~ 'fault in the package: set the var dbt_artifacts_fail_on_error to see it, and please report it.'
         ) %}
     {%- endif %}
 
@@ -51,7 +51,8 @@
 
     {%- set too_new = dbt_artifacts.why_too_new(dbt_artifacts.attempt(dbt_artifacts.stored_format_version)) %}
     {%- do dbt_artifacts.attempt(dbt_artifacts.leave_transaction) %}
-    {%- set fix = 'Let this role create tables there, or run `dbt run-operation create_dbt_artifacts_tables` as one that may'
-        if action == 'create' else 'Check that this role has the privileges select and insert, and the use of the schema' %}
+    {%- set fix = 'Check that this role has the privileges select and insert, and the use of the schema'
+        if action != 'create' else
+        'Let this role create tables there, or run `dbt run-operation create_dbt_artifacts_tables` as one that may' %}
     {%- do return(too_new or step ~ '. ' ~ fix ~ ". The warehouse's message is in dbt.log.") %}
 {%- endmacro %}

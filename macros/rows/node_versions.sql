@@ -5,7 +5,8 @@
     {%- set suspects = dbt_artifacts.suspects_among(new, project['texts'], masks) %}
 
     {%- for node_id in new %}
-        {%- set given, parents, text = project['nodes'][node_id], project['parents'][node_id], project['texts'][node_id] %}
+        {%- set given, text = project['nodes'][node_id], project['texts'][node_id] %}
+        {%- set parents = project['parents'][node_id] %}
         {%- set config, resource_type = given['config'] or {}, node_id.split('.')[0] %}
         {%- set has_hooks = '_hook"' in text or 'sql_header' in text or config['pre-hook'] or config['post-hook'] %}
         {%- set node = dbt_artifacts.hash_hooks(given, masks) if has_hooks else given %}
@@ -34,7 +35,8 @@
     {%- set config = node['config'] or {} %}
     {%- set meta = config['meta'] or node['meta'] or {} %}
     {%- set meta = meta if meta is mapping else {} %}
-    {%- set owner = ('owner' in node and node['owner']) or ('owner' in meta and meta['owner']) or node['group'] or none %}
+    {%- set owner = ('owner' in node and node['owner']) or ('owner' in meta and meta['owner'])
+        or node['group'] or none %}
 
     {%- set columns = [] %}
     {%- for name, column in (node['columns'] or {}) | items %}
@@ -69,7 +71,8 @@
     {%- elif resource_type == 'snapshot' %}
         {%- do properties.update({'strategy': config['strategy'] or none}) %}
     {%- endif %}
-    {%- for key in ['source_name', 'loader', 'identifier', 'loaded_at_field', 'freshness'] if resource_type == 'source' %}
+    {%- for key in ['source_name', 'loader', 'identifier', 'loaded_at_field', 'freshness']
+        if resource_type == 'source' %}
         {%- do properties.update({key: node[key] or ('' if key == 'loader' else none)}) %}
     {%- endfor %}
     {%- for key in ['type', 'owner', 'maturity', 'description', 'url'] if resource_type == 'exposure' %}

@@ -26,7 +26,9 @@
     {%- if not dbt_artifacts.may_hold_secret(dbt_artifacts.any_json(free), masks) %}{% do return(detail) %}{% endif %}
 
     {%- set masked = dict(detail) %}
-    {%- for key, value in free.items() %}{% do masked.update({key: dbt_artifacts.mask_value(value, masks)}) %}{% endfor %}
+    {%- for key, value in free.items() %}
+        {%- do masked.update({key: dbt_artifacts.mask_value(value, masks)}) %}
+    {%- endfor %}
     {%- if detail['invocation_args'] is mapping %}
         {%- set args = dbt_artifacts.mask_arguments(detail['invocation_args'], masks) %}
         {%- do masked.update({'invocation_args': args}) %}

@@ -107,6 +107,8 @@
         {%- do return(copy) %}
     {%- endif %}
     {%- set copy = [] %}
-    {%- for item in value %}{% do copy.append(dbt_artifacts.mask_parts(item, masks, is_secret, depth + 1)) %}{% endfor %}
+    {%- for item in value %}
+        {%- do copy.append(dbt_artifacts.mask_parts(item, masks, is_secret, depth + 1)) %}
+    {%- endfor %}
     {%- do return(copy) %}
 {%- endmacro %}

@@ -72,16 +72,18 @@
         {%- do found.append(text) %}
     {%- endfor %}
     {#- A value that could not be read is from the data, unless the SQL has it or may have had it. #}
-    {%- set unread = '(?i)(?:value|string|literal|token|timestamp|date|syntax for [\\w ]{1,40}|near)(?:: ?| )["\']+([^\'"\\n]+)' %}
+    {%- set unread = '(?i)(?:value|string|literal|token|timestamp|date|syntax for [\\w ]{1,40}|near)'
+        ~ '(?:: ?| )["\']+([^\'"\\n]+)' %}
+    {%- set plain = '(?:[A-Z]?[a-z]{1,11}|[A-Z]{1,11}|[^A-Za-z]*|.* .*)$' %}
     {%- for text in modules.re.findall(unread, message) + modules.re.findall('(?i)bad \\w+ value: (\\S+)', message)
-        if (text in sql if sql else not modules.re.match('(?:[A-Z]?[a-z]{1,11}|[A-Z]{1,11}|[^A-Za-z]*|.* .*)$', text)) %}
+        if (text in sql if sql else not modules.re.match(plain, text)) %}
         {%- do found.append(text) %}
     {%- endfor %}
 
     {%- set ordinary = '(?i)(?!\\d{6,}$)[\\d\\s:.,/+TZ-]*(?:(?:second|minute|hour|day|week|month|quarter|year)s?)?$' %}
     {%- set known, foreign = (code ~ plain_sql) | lower, [] %}
-    {%- for text in found | unique(case_sensitive=true) if text | lower not in known and text | replace("'", "''") not in code
-        and not modules.re.match(ordinary, text) %}
+    {%- for text in found | unique(case_sensitive=true) if text | lower not in known
+        and text | replace("'", "''") not in code and not modules.re.match(ordinary, text) %}
         {%- do foreign.append(text) %}
     {%- endfor %}
     {%- do return(foreign) %}

@@ -15,10 +15,10 @@
             ~ '|web.?hook|key.?file|conn(?:ection)?.?str(?:ing)?|' ~ kinds_of_key | join('.?key|') ~ '.?key',
         'words': 'pass|pw|pat|auth|creds|salt|pepper|dsn|sas|jwt',
         'doubtful': 'key|private',
-        'harmless': '(?:unique|primary|foreign|partition|sort|dist|distribution|cluster|clustering|shard|sharding|bucket'
-            ~ '|surrogate|natural|business|composite|join|merge|hash|order|group|index|lookup|row|date|public)_?key'
-            ~ '|key_(?:name|col|field)|(?:max|min|num|total|input|output|prompt|completion)_(?:new_|grouping_)?token'
-            ~ '|tokeni[sz]|secretar[iy]|pass_(?:thr|rate|count)',
+        'harmless': '(?:unique|primary|foreign|partition|sort|dist|distribution|cluster|clustering|shard|sharding'
+            ~ '|bucket|surrogate|natural|business|composite|join|merge|hash|order|group|index|lookup|row|date|public)'
+            ~ '_?key|key_(?:name|col|field)|(?:max|min|num|total|input|output|prompt|completion)'
+            ~ '_(?:new_|grouping_)?token|tokeni[sz]|secretar[iy]|pass_(?:thr|rate|count)',
     }) %}
 {%- endmacro %}
 

@@ -73,7 +73,8 @@
     {%- for key, given in (arguments or {}).items() if key not in ['model', 'column_name'] %}
         {%- set is_secret = dbt_artifacts.is_secret_name(key, masks['names']) %}
         {%- set is_list = given is iterable and given is not string and given is not none %}
-        {%- for label, value in (given.items() if given is mapping else zip(given, given) if is_list else [[key, given]])
+        {%- set pairs = given.items() if given is mapping else zip(given, given) if is_list else [[key, given]] %}
+        {%- for label, value in pairs
             if value and dbt_artifacts.mask_value(
                 value, masks, is_secret or given is mapping and dbt_artifacts.is_secret_name(label, masks['names'])
             ) ~ '' != value ~ '' %}

@@ -116,7 +116,8 @@
     {%- set before_value = dbt_artifacts.name_ending()
         ~ '(?:["\']?\\s*[=:>]|\\s+[en]?[\'$]|["\']\\s*,[^"\']*["\'][^"\']*["\']\\s*\\))' %}
     {%- set hints = [
-        '(?:' ~ names['parts'] ~ '|' ~ names['words'] ~ ')(?:' ~ [as_key, before_random, before_value] | join('|') ~ ')',
+        '(?:' ~ names['parts'] ~ '|' ~ names['words'] ~ ')(?:'
+            ~ [as_key, before_random, before_value] | join('|') ~ ')',
         '(?:' ~ names['doubtful'] ~ ')(?:' ~ as_key ~ '|' ~ before_random ~ ')',
     ] %}
     {#- Where a secret starts with a run of some least length, that rules out ordinary links and words. #}

@@ -19,7 +19,9 @@ OWN_MACROS = {
 
 
 def errors(run):
-    return {node.split(".")[2]: result["message"] for node, result in run.results.items() if result["status"] == "error"}
+    return {
+        node.split(".")[2]: result["message"] for node, result in run.results.items() if result["status"] == "error"
+    }
 
 
 @pytest.mark.parametrize("materialized", [None, "view", "table"])

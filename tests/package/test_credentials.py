@@ -57,7 +57,9 @@ def test_a_definition_keeps_all_but_its_secrets(leaky):
     assert nodes["model.shop.stg_ethereum"]["columns"]["password"]["description"] == "Hashed"
     assert "ref('orders')" in nodes["model.shop.stg_polygon"]["raw_code"]
     versions = {(row["node_id"], row["version_hash"]) for row in rows}
-    assert {(row["node_id"], row["version_hash"]) for row in stored(leaky.project, "executions", leaky.build)} <= versions
+    assert {
+        (row["node_id"], row["version_hash"]) for row in stored(leaky.project, "executions", leaky.build)
+    } <= versions
 
 
 def test_nor_does_an_upload_after_the_secrets_were_rotated(leaky):

@@ -10,12 +10,16 @@ from tests.package.credentials import LOOK_ALIKES, ORDINARY_NAMES, SECRET_NAMES,
 pytestmark = pytest.mark.engines("duckdb")
 
 RANDOM = "Fk3Ake9zZ0fake1Qx7Lm"
-CREDENTIALS = [(shape, secret) for shape in SHAPES for secret in ["FAKE", "fake-1/x+"] if "/" not in secret or "@" not in shape]
+CREDENTIALS = [
+    (shape, secret) for shape in SHAPES for secret in ["FAKE", "fake-1/x+"] if "/" not in secret or "@" not in shape
+]
 CREDENTIALS += [(shape, RANDOM) for shape in SHAPES_OF_RANDOM_SECRETS]
 # Long text is searched in stretches, which start every 4,000 characters.
 CREDENTIALS += [("x " * (length // 2) + "password '{}'" + " x" * 3000, "FAKE") for length in (3994, 7988, 7996)]
 REFERENCES = ["password='{{ env_var(\"DB_PASS\") }}'", "postgresql://u:{{ var('pw') }}@h", "password=${DB_PASS}"]
 CAST = 'invalid input syntax for type integer: "{}"'
+NUMERIC = "Numeric value '{}' is not recognized"
+SPARK = "Syntax error\n== SQL ==\nselect '{}' frm"
 # [message, the node's own code, compiled SQL, the message as it is to be stored]
 ERRORS = {
     "a literal from a variable": [
@@ -42,18 +46,22 @@ ERRORS = {
         "select 'it''s-fake'::int",
         "Could not convert string '*****' to INT32\n  LINE 1: select '*****'::int",
     ],
-    "with no excerpt": ["Numeric value 'fakeword' is not recognized", "", "select 'fakeword'::int", "Numeric value '*****' is not recognized"],
-    "with neither": ["Numeric value 'hunter2' is not recognized", "", "", "Numeric value '*****' is not recognized"],
+    "with no excerpt": [NUMERIC.format("fakeword"), "", "select 'fakeword'::int", NUMERIC.format("*****")],
+    "with neither": [NUMERIC.format("hunter2"), "", "", NUMERIC.format("*****")],
     "with no quotes": ["Bad int64 value: FAKE-1", "", 'select cast("FAKE-1" as int64)', "Bad int64 value: *****"],
-    "in Spark's excerpt": ["Syntax error\n== SQL ==\nselect 'FAKE-1' frm", "", "", "Syntax error\n== SQL ==\nselect '*****' frm"],
+    "in Spark's excerpt": [SPARK.format("FAKE-1"), "", "", SPARK.format("*****")],
     "typed in the code": [CAST.format("FAKE-1"), "create user u password 'FAKE-1'", "x", CAST.format("*****")],
-}  # fmt: skip
+}
 LEGIBLE_ERRORS = {
     "the node's own literal": [f"{CAST.format('n-a-1')}\n  LINE 1: select 'n-a-1'::int", "select 'n-a-1'::int", ""],
     "a value from the data": [CAST.format("ORD-1234"), "select id::int from t", "select id::int from t"],
     "a date from a var": ["no column x\n  LINE 1: select x, '2024-01-01', date_trunc('month', y)", "select x", ""],
     "a column that a macro names": ['column "amount" does not exist', "{{ m() }}", "select 'amount', amount from t"],
-    "a relation": ['relation "dev_2.stg_orders" does not exist', "{{ m() }}", 'select 1 from "db"."dev_2"."stg_orders"'],
+    "a relation": [
+        'relation "dev_2.stg_orders" does not exist',
+        "{{ m() }}",
+        'select 1 from "db"."dev_2"."stg_orders"',
+    ],
     "an identifier": ["invalid identifier 'CUSTOMER_ID_2'", "{{ m() }}", ""],
 }
 APPLY = """{% macro apply_rules() %}

@@ -15,18 +15,22 @@
         {%- set relation = dbt_artifacts.log_relation(name) %}
         {%- if adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
             {%- do relations.update({name: relation}) %}
-            {%- if not dbt_artifacts.can_change_rows(relation, dialect) %}{% do unchangeable.append(relation) %}{% endif %}
+            {%- if not dbt_artifacts.can_change_rows(relation, dialect) %}
+                {%- do unchangeable.append(relation) %}
+            {%- endif %}
         {%- endif %}
     {%- endfor %}
     {%- if not relations %}
         {%- do log(
-            'dbt_artifacts: nothing to redact, because ' ~ dbt_artifacts.log_relation('invocations') ~ ' does not exist.',
-            info=true
+            'dbt_artifacts: nothing to redact, because ' ~ dbt_artifacts.log_relation('invocations')
+            ~ ' does not exist.', info=true
         ) %}
         {%- do return(none) %}
     {%- endif %}
 
-    {%- set work = {'dialect': dialect, 'relations': relations, 'is_writing': write and not unchangeable, 'found': {}} %}
+    {%- set work = {
+        'dialect': dialect, 'relations': relations, 'is_writing': write and not unchangeable, 'found': {},
+    } %}
     {%- do dbt_artifacts.learn_from_log(work, given) %}
     {#- The tables that tell what is secret go last, so that a redaction which was cut short can be run again. #}
     {%- do dbt_artifacts.rename_stored_tests(work) %}

@@ -21,14 +21,17 @@
         {%- set nodes = [] %}
         {%- for row in dbt_artifacts.read_page(work, page) %}
             {%- set node = row['all_results'] or row['properties'] or {} %}
-            {%- do nodes.append(dict(node, unique_id=row['node_id'], columns=node['columns'] if row['all_results'] else {})) %}
+            {%- set columns = node['columns'] if row['all_results'] else {} %}
+            {%- do nodes.append(dict(node, unique_id=row['node_id'], columns=columns)) %}
             {%- if row['version_hash'] in wanted %}
                 {%- do code.update({row['version_hash']: {
-                    'raw_code': node['raw_code'] or node['raw_sql'], 'alias': node['alias'], 'test_metadata': node['test_metadata'],
+                    'raw_code': node['raw_code'] or node['raw_sql'], 'alias': node['alias'],
+                    'test_metadata': node['test_metadata'],
                 }}) %}
             {%- endif %}
             {%- if row['node_id'][:5] == 'test.' %}
-                {%- do tests.update({row['node_id']: (node['test_metadata'] or {})['kwargs'] or tests.get(row['node_id'])}) %}
+                {%- set arguments = (node['test_metadata'] or {})['kwargs'] %}
+                {%- do tests.update({row['node_id']: arguments or tests.get(row['node_id'])}) %}
             {%- endif %}
         {%- endfor %}
         {%- do secrets.extend(dbt_artifacts.node_secrets(nodes, settings)) %}
@@ -39,7 +42,8 @@
         {%- set named = [] %}
         {%- for detail in dbt_artifacts.read_page(work, page) | map(attribute='detail') | select %}
             {%- set args = detail['invocation_args'] or {} %}
-            {%- for value in [detail['env_vars'], detail['dbt_vars'], detail['dbt_custom_envs'], args['args']] if value %}
+            {%- for value in [detail['env_vars'], detail['dbt_vars'], detail['dbt_custom_envs'], args['args']]
+                if value %}
                 {%- do named.append(value) %}
             {%- endfor %}
         {%- endfor %}
@@ -50,7 +54,9 @@
     {%- for node_id, arguments in tests.items() %}
         {%- set current = (graph['nodes'].get(node_id) or {})['test_metadata'] %}
         {%- set stored_id = dbt_artifacts.mask_test_id(node_id, current['kwargs'], masks) if current
-            else dbt_artifacts.mask_test_id(dbt_artifacts.without_remnants(node_id, arguments or {}), arguments, masks) %}
+            else dbt_artifacts.mask_test_id(
+                dbt_artifacts.without_remnants(node_id, arguments or {}), arguments, masks
+            ) %}
         {%- if stored_id != node_id %}{% do renamed.update({node_id: stored_id}) %}{% endif %}
     {%- endfor %}
     {%- do work.update({'masks': masks, 'code': code, 'renamed': renamed}) %}
@@ -64,7 +70,8 @@
 {% macro without_remnants(node_id, arguments) %}
     {%- set patterns, shown = [], [] %}
     {%- for key, given in arguments | dictsort(case_sensitive=true) if key != 'model' %}
-        {%- for value in (given.values() if given is mapping else given if given is sequence and given is not string else [given]) %}
+        {%- set is_list = given is sequence and given is not string %}
+        {%- for value in (given.values() if given is mapping else given if is_list else [given]) %}
             {%- set written = modules.re.sub('[^0-9a-zA-Z_]+', '_', value ~ '') %}
             {%- do patterns.append('[^.]+' if '*****' in value ~ '' else '(?:' ~ written ~ '|\\*{5})') %}
             {%- do shown.append('*****' if '*****' in value ~ '' else written) %}
@@ -72,7 +79,8 @@
     {%- endfor %}
     {%- set target_name = modules.re.findall("'(\\w+)'", arguments['model'] or '')[-1:] | join %}
     {%- do return(modules.re.sub(
-        '^(test\\.\\w+\\.\\w*?_' ~ target_name ~ '_)' ~ patterns | join('__') ~ '(?=\\.\\w+$)', '\\g<1>' ~ shown | join('__'), node_id
+        '^(test\\.\\w+\\.\\w*?_' ~ target_name ~ '_)' ~ patterns | join('__') ~ '(?=\\.\\w+$)',
+        '\\g<1>' ~ shown | join('__'), node_id
     ) if '*****' in shown else node_id) %}
 {%- endmacro %}
 
@@ -108,7 +116,8 @@
     ) %}
     {#- The mark alone is no reason to write a row. #}
     {%- set is_same = dict(masked['detail'], is_origin_checked=true) == dict(detail, is_origin_checked=true) %}
-    {%- do return([stored_id, {'message': masked['message'], 'detail': row['detail'] if is_same else masked['detail']}]) %}
+    {%- set detail = row['detail'] if is_same else masked['detail'] %}
+    {%- do return([stored_id, {'message': masked['message'], 'detail': detail}]) %}
 {%- endmacro %}
 
 

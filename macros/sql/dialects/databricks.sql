@@ -6,7 +6,8 @@
         create_scratch='create table {0} using delta as',
         list_views=spark['list_views'] if target.database == 'hive_metastore' else
             "select view_definition from system.information_schema.views
-            where table_catalog = lower({database}) and table_schema = lower({schema}) and table_name rlike '^({names})$'",
+            where table_catalog = lower({database}) and table_schema = lower({schema})
+                and table_name rlike '^({names})$'",
         delete_needs=[],
         create_tables=dbt_artifacts.databricks_create_tables,
         has_add_query=false

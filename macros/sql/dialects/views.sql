@@ -68,7 +68,8 @@
             begin
                 execute format('create or replace view %s as select %s from %s', old, (
                     select string_agg(
-                        format('cast(%I as %s) as %1$I', attname, format_type(atttypid, atttypmod)), ', ' order by attnum
+                        format('cast(%I as %s) as %1$I', attname, format_type(atttypid, atttypmod)),
+                        ', ' order by attnum
                     )
                     from pg_attribute where attrelid = old and attnum > 0
                 ), name);

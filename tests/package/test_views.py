@@ -158,6 +158,7 @@ def test_an_insert_that_is_applied_twice_counts_once(make_project):
     project, marts = make_project(FILES), ["fct_dbt__invocations", "fct_dbt__model_executions", "dim_dbt__models"]
     project.dbt("run", "-s", "a", *(f"+{mart}" for mart in marts))
     before = [len(project.rows(mart)) for mart in marts]
-    tables = [f"@dbt_artifacts_log__{name}" for name in project.log_counts()]
-    project.execute(*(f"insert into {table} select * from {table}" for table in tables))
+    for table in (f"dbt_artifacts_log__{name}" for name in project.log_counts()):
+        columns = ", ".join(project.rows(table)[0])
+        project.execute(f"insert into @{table} ({columns}) select {columns} from @{table}")
     assert [len(project.rows(mart)) for mart in marts] == before

@@ -67,7 +67,7 @@
     {%- if not dialect %}
         {%- do return(dbt_artifacts.run_view_steps(get_create_view_as_sql(view, dbt_artifacts.empty_model()))) %}
     {%- endif %}
-    {%- set create = get_create_view_as_sql(view, 'select * from (\n' ~ sql ~ '\n) as ' ~ mark) %}
+    {%- set create = get_create_view_as_sql(view, dialect['marked_view'].format(sql, mark)) %}
     {%- set create = modules.re.sub('(?i)create view', 'create or replace view', create, 1) %}
     {%- if dialect['replace_view'] %}
         {%- do dialect['replace_view'](view, create, dbt_artifacts.run_view_steps) %}

@@ -17,7 +17,9 @@ def expanded_selects(part, named):
         return expanded_selects(named.get(part["table_name"]), named)
     ctes = {cte["key"]: cte["value"] for cte in part.get("cte_map", {}).get("map", [])}
     rest = [value for key, value in part.items() if key != "cte_map"]
-    return (part.get("type") == "SELECT_NODE") + expanded_selects(rest, named | ctes)
+    # The select that holds a view's fingerprint is a comment on BigQuery.
+    is_mark = part.get("from_table", {}).get("alias", "").startswith("dbt_artifacts_")
+    return (part.get("type") == "SELECT_NODE" and not is_mark) + expanded_selects(rest, named | ctes)
 
 
 def test_no_view_expands_to_many_selects(project):

@@ -26,6 +26,7 @@
       md5, first_number     a hex hash in lower case; the first run of digits, or null
       to_json, join_sorted, create_scratch   for imports: a value as JSON text; a sorted list; a working table
       list_views            a query for the definitions of the views {names} in a {schema}; without it all are rebuilt
+      marked_view           the query {0} with the name {1} somewhere that a view's stored definition keeps
       replace_view          a macro for what a view needs beyond `create or replace`; see views.sql
       drops_dependent_views whether dbt's own `view` drops the views that read the one it builds
       delete_needs          the table formats that have `delete` and `update`, if not all do
@@ -42,6 +43,7 @@
         'create_tables': dbt_artifacts.create_tables_if_missing,
         'create_schema': dbt_artifacts.create_schema_if_missing,
         'list_views': none,
+        'marked_view': 'select * from (\n{0}\n) as {1}',
         'replace_view': none,
         'drops_dependent_views': false,
         'has_grants': true,

@@ -23,6 +23,8 @@ SETTINGS = {
     "spark.driver.host": LOOPBACK,
     "spark.driver.bindAddress": LOOPBACK,
     "spark.driver.memory": "3g",
+    # Spark 4's default.
+    "spark.sql.legacy.createHiveTableByDefault": "false",
     "spark.log.level": "ERROR",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",

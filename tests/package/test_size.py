@@ -40,7 +40,7 @@ def record(project, nodes, column_bytes=0, has_huge_values=False):
     arguments = json.dumps({"nodes": nodes, "column_bytes": column_bytes, "has_huge_values": has_huge_values})
     run = project.dbt("run-operation", "record", "--args", arguments)
     recorded = json.loads(re.search(r"recorded (.*)", run.output)[1])
-    inserts = sum(line.startswith("insert") and "__node_versions" in line for line in run.log_statements)
+    inserts = sum("insert into" in line and "__node_versions" in line for line in run.log_statements)
     return f"where command_invocation_id = '{recorded['id']}'", recorded["limit"], inserts
 
 

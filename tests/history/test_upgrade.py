@@ -35,9 +35,9 @@ def read(project, columns):
     """Each relation's rows, in no order. A sum of floats depends on the order of its terms."""
     lists = {name: ", ".join(f'"{column}"' for column in names) or "*" for name, names in columns.items()}
     answers = project.execute(*(f"select {names} from @{relation}" for relation, names in lists.items()))
-    # The first release took the one row of a test's or a freshness check's answer for a row written.
+    # The first release summed what is no count of rows written: a test's one row of answer, or part of a snapshot.
     for row in dict(zip(columns, answers, strict=True)).get("fct_dbt__daily_usage", []):
-        if row["resource_type"] in ("test", "source"):
+        if row["resource_type"] not in ("model", "seed"):
             del row["rows_affected"]
     return {
         relation: Counter(

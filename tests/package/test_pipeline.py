@@ -7,7 +7,9 @@ import pytest
 from tests.engines import NAMES
 from tests.package import tpch
 from tests.package.agreement import assert_marts_agree
-from tests.support.project import DBT_VERSION, parse_time
+from tests.support.project import DBT_VERSION, RUNS_UNIT_TESTS, parse_time
+
+NO_UNIT_TESTS = ["--exclude-resource-type", "unit_test"]
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +18,7 @@ def pipeline(engine, tmp_path_factory):
     project = tpch.make_pipeline(engine, tmp_path_factory.mktemp("pipeline"))
     project.dbt("deps")
     marts = ["+fct_dbt__executions", "+fct_dbt__source_freshness_executions"]
-    first = project.dbt("build", "-s", "package:tpch", *marts)
+    first = project.dbt("build", "-s", "package:tpch", *marts, *([] if RUNS_UNIT_TESTS else NO_UNIT_TESTS))
     statuses = (project.folder / "seeds" / "order_statuses.csv").read_text(encoding="utf-8")
     project.write({"seeds/order_statuses.csv": statuses.replace("Open", "Pending")})
     second = project.dbt("build", "-s", "order_statuses", "fct_daily_sales", "resource_type:snapshot")
@@ -24,7 +26,8 @@ def pipeline(engine, tmp_path_factory):
 
 
 def test_the_marts_agree_with_each_run(pipeline):
-    assert {node_id.split(".")[0] for node_id in pipeline.first.results} >= {"model", "seed", "test", "unit_test"}
+    kinds = {"model", "seed", "test", *["unit_test"] * RUNS_UNIT_TESTS}
+    assert {node_id.split(".")[0] for node_id in pipeline.first.results} >= kinds
     assert_marts_agree(pipeline.project, pipeline.first)
     assert_marts_agree(pipeline.project, pipeline.second)
     assert pipeline.first.deprecations == []

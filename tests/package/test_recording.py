@@ -7,7 +7,9 @@ import pytest
 from tests.engines.engine import REPOSITORY
 from tests.package.agreement import assert_marts_agree
 from tests.package.shop import CLOUD
-from tests.support.project import from_json, parse_time
+from tests.support.project import RUNS_UNIT_TESTS, from_json, parse_time
+
+UNIT = "fail" if RUNS_UNIT_TESTS else "error"
 
 
 @pytest.mark.parametrize("command", ["seed", "build", "retry", "refresh"])
@@ -18,7 +20,7 @@ def test_every_result_is_stored_as_dbt_reported_it(shop, command):
 def test_the_build_has_every_kind_of_result(shop):
     statuses = {(node_id.split(".")[0], result["status"]) for node_id, result in shop.build.results.items()}
     assert statuses >= {("model", "success"), ("model", "error"), ("model", "skipped"), ("seed", "success")}
-    assert statuses >= {("test", "pass"), ("test", "warn"), ("test", "fail"), ("test", "error"), ("unit_test", "fail")}
+    assert statuses >= {("test", "pass"), ("test", "warn"), ("test", "fail"), ("test", "error"), ("unit_test", UNIT)}
 
 
 def test_no_run_warns_of_anything_deprecated(shop):
@@ -128,7 +130,7 @@ def test_sources_exposures_and_snapshots_have_their_own_columns(shop):
 
 def test_a_unit_test_names_its_model(shop):
     (row,) = shop.project.rows("fct_dbt__unit_test_executions", shop.build)
-    assert (row["name"], row["tested_node_id"], row["status"]) == ("triples", "model.shop.doubled", "fail")
+    assert (row["name"], row["tested_node_id"], row["status"]) == ("triples", "model.shop.doubled", UNIT)
 
 
 def test_freshness_checks_are_recorded_even_when_they_cannot_run(shop):

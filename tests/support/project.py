@@ -1,6 +1,7 @@
 """A dbt project in a scratch folder, with this package installed."""
 
 import json
+import os
 import re
 import secrets
 import shutil
@@ -16,6 +17,8 @@ from tests.engines.engine import REPOSITORY
 from tests.support import isolated
 
 DBT_VERSION = (2, 0) if isolated.DBT_2 else tuple(int(part) for part in version("dbt-core").split(".")[:2])
+# dbt's own unit tests send DDL through `run_query`, which fails on Spark 3.5.
+RUNS_UNIT_TESTS = os.environ.get("DBT_ARTIFACTS_TEST_SPARK_REQUIREMENTS") != "spark-3.5"
 HOOK = "{{ dbt_artifacts.upload_results(results) }}"
 HOOK_FAILED = "the hook met an error"
 

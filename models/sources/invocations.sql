@@ -47,8 +47,8 @@ select
     detail
 from (
     select
-        *,
-        row_number() over (partition by command_invocation_id order by upload_id) as upload_number
+        stored.*,
+        row_number() over (partition by stored.command_invocation_id order by stored.upload_id) as upload_number
     from {{ dbt_artifacts.log_table('invocations') }} as stored
 ) as uploads
 -- An invocation that was uploaded or inserted twice counts once.

@@ -8,7 +8,7 @@ with copies as (
                 status
             order by upload_id
         ) as copy_number
-    from {{ dbt_artifacts.log_table('executions') }} as stored
+    from {{ dbt_artifacts.log_table('executions') }} as stored -- noqa: AL05
 )
 
 select

@@ -1,5 +1,5 @@
 -- An adapter may send an insert again.
 select distinct
-    graph_id,
-    version_hash
+    members.graph_id,
+    members.version_hash
 from {{ dbt_artifacts.log_table('graph_members') }} as members

@@ -7,7 +7,7 @@ with copies as (
         properties,
         all_results,
         row_number() over (partition by version_hash, resource_type, node_id order by recorded_at) as copy_number
-    from {{ dbt_artifacts.log_table('node_versions') }} as versions
+    from {{ dbt_artifacts.log_table('node_versions') }} as versions -- noqa: AL05
 )
 
 select

@@ -36,9 +36,10 @@ def read(project, columns):
     lists = {name: ", ".join(f'"{column}"' for column in names) or "*" for name, names in columns.items()}
     answers = project.execute(*(f"select {names} from @{relation}" for relation, names in lists.items()))
     # The first release summed what is no count of rows written: a test's one row of answer, or part of a snapshot.
-    for row in dict(zip(columns, answers, strict=True)).get("fct_dbt__daily_usage", []):
-        if row["resource_type"] not in ("model", "seed"):
-            del row["rows_affected"]
+    for relation, rows in zip(columns, answers, strict=True):
+        for row in rows if relation in ("fct_dbt__daily_usage", "stg_dbt__results") else []:
+            if row["resource_type"] not in ("model", "seed"):
+                del row["rows_affected"]
     return {
         relation: Counter(
             tuple((name, round(value, 6) if isinstance(value, float) else value) for name, value in row.items())

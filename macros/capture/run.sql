@@ -1,17 +1,5 @@
 {# This invocation as plain values. docs/storage.md describes the shape, which the uploader builds from files too. #}
 {% macro capture_run(results, settings) %}
-    {%- set context_names = dbt_artifacts.context_env_var_names() %}
-    {%- set environment = {} %}
-    {%- for name in context_names %}{% do environment.update({name: env_var(name, '')}) %}{% endfor %}
-
-    {#- dbt reads these once a process, so under a program that calls it many times they would be another run's. #}
-    {%- set custom_envs = {} %}
-    {%- for name in (dbt_metadata_envs or {}) | list + context_names
-        + ['JOB_RUN_ID', 'JOB_NAME', 'JOB_URL', 'JOB_TASK_ID', 'JOB_ATTEMPT'] %}
-        {%- set value = env_var('DBT_ENV_CUSTOM_ENV_' ~ name, '<unset>') %}
-        {%- if value != '<unset>' %}{% do custom_envs.update({name: value}) %}{% endif %}
-    {%- endfor %}
-
     {%- set env_vars = {} %}
     {%- for name in settings['env_vars'] %}
         {%- do env_vars.update({name: dbt_artifacts.read_env_var(name)}) %}
@@ -21,6 +9,31 @@
     {%- for name in settings['dbt_vars'] %}
         {%- set value = dbt_artifacts.read_var(name, settings['variables']) %}
         {%- do dbt_vars.update({name: '' if value is none else value}) %}
+    {%- endfor %}
+
+    {%- do return(dict(
+        dbt_artifacts.capture_context(),
+        completed_at=dbt_artifacts.utc_now(),
+        env_vars=env_vars or none,
+        dbt_vars=dbt_vars or none,
+        is_interrupted=not results and dbt_artifacts.had_nodes_to_run(),
+        results=dbt_artifacts.capture_results(results)
+    )) %}
+{%- endmacro %}
+
+
+{# As much of that as is known at the start. #}
+{% macro capture_context() %}
+    {%- set context_names = dbt_artifacts.context_env_var_names() %}
+    {%- set environment = {} %}
+    {%- for name in context_names %}{% do environment.update({name: env_var(name, '')}) %}{% endfor %}
+
+    {#- dbt reads these once a process, so under a program that calls it many times they would be another run's. #}
+    {%- set custom_envs = {} %}
+    {%- for name in (dbt_metadata_envs or {}) | list + context_names
+        + ['JOB_RUN_ID', 'JOB_TASK_ID', 'JOB_URL', 'JOB_ATTEMPT', 'GIT_SHA'] %}
+        {%- set value = env_var('DBT_ENV_CUSTOM_ENV_' ~ name, '<unset>') %}
+        {%- if value != '<unset>' %}{% do custom_envs.update({name: value}) %}{% endif %}
     {%- endfor %}
 
     {%- set args = {'which': flags.WHICH} %}
@@ -35,7 +48,6 @@
         'project_name': project_name,
         'adapter_type': target.type,
         'started_at': run_started_at ~ '',
-        'completed_at': dbt_artifacts.utc_now(),
         'target': {
             'name': target.name,
             'profile_name': target.profile_name,
@@ -45,11 +57,8 @@
         'args': args,
         'custom_envs': custom_envs,
         'environment': environment,
-        'env_vars': env_vars or none,
-        'dbt_vars': dbt_vars or none,
         'recorded_by': 'hook',
-        'is_interrupted': not results and dbt_artifacts.had_nodes_to_run(),
-        'results': dbt_artifacts.capture_results(results),
+        'results': [],
     }) %}
 {%- endmacro %}
 

@@ -18,7 +18,7 @@
         {%- set names = names if names is iterable and names is not string else [names] %}
         {%- do settings.update({name: names | map('string') | list}) %}
     {%- endfor %}
-    {%- for name in ['exclude_all_results', 'store_compiled_sql', 'fail_on_error'] %}
+    {%- for name in ['exclude_all_results', 'store_compiled_sql'] %}
         {%- do settings.update({name: dbt_artifacts.is_var_on(name, variables)}) %}
     {%- endfor %}
 

@@ -43,3 +43,6 @@
     {%- endfor %}
     {%- do return(named) %}
 {%- endmacro %}
+
+
+{% macro fails_on_error() %}{% do return(dbt_artifacts.is_var_on('fail_on_error', none)) %}{% endmacro %}

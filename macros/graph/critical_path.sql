@@ -4,7 +4,7 @@
     SQL finds a longest path only by listing paths, and Spark has no recursion at all. One pass over the graph here
     does it. The invocation that ends a chain has seen all of that chain, so the mart takes the slowest one stored.
 #}
-{% macro critical_path(parents, executions, earlier_seconds) %}
+{% macro critical_path(parents, executions, earlier_seconds, is_build) %}
     {%- set idle = dbt_artifacts.idle_statuses() %}
     {%- set spent = earlier_seconds.copy() %}
     {%- for row in executions if row['status'] not in idle %}
@@ -15,11 +15,44 @@
         {%- do spent.pop(node_id) %}
     {%- endfor %}
 
+    {%- set has_tests = is_build and executions | selectattr('resource_type', 'in', ['test', 'unit_test']) | first %}
+    {%- set parents = dbt_artifacts.parents_in_a_build(parents, executions) if has_tests else parents %}
     {%- set path = [] %}
     {%- for node_id in (dbt_artifacts.slowest_chain(parents, spent) if spent | length > 1 else spent) %}
         {%- do path.append({'step': loop.index, 'node_id': node_id, 'seconds': spent[node_id]}) %}
     {%- endfor %}
     {%- do return(path) %}
+{%- endmacro %}
+
+
+{#
+    In `dbt build` a model waits for its unit tests, and for each test that reads only what is upstream of it. A test
+    of several nodes is looked for two levels up.
+#}
+{% macro parents_in_a_build(parents, executions) %}
+    {%- set waits, tests_of = dict(parents), {} %}
+    {%- for row in executions %}
+        {%- set node_id, tested = row['node_id'], row['detail']['tested_node_id'] %}
+        {%- if tested and tested in parents %}
+            {%- do waits.update({node_id: parents[tested], tested: waits[tested] | list + [node_id]}) %}
+        {%- elif row['resource_type'] == 'test' and node_id in parents %}
+            {%- for parent in parents[node_id] %}
+                {%- do tests_of.update({parent: tests_of.get(parent, []) + [node_id]}) %}
+            {%- endfor %}
+        {%- endif %}
+    {%- endfor %}
+
+    {%- for node_id, upstream in parents.items() if node_id[:5] != 'test.' and upstream %}
+        {%- set above, holding = [], [] %}
+        {%- for parent in upstream %}{% do above.extend([parent] + parents.get(parent, []) | list) %}{% endfor %}
+        {%- for parent in upstream if parent in tests_of %}
+            {%- for test in tests_of[parent] if not parents[test] | reject('in', above) | list %}
+                {%- do holding.append(test) %}
+            {%- endfor %}
+        {%- endfor %}
+        {%- do waits.update({node_id: waits[node_id] | list + holding | unique(case_sensitive=true) | list}) %}
+    {%- endfor %}
+    {%- do return(waits) %}
 {%- endmacro %}
 
 

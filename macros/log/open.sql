@@ -1,5 +1,8 @@
-{# Creates the log tables that are missing, and returns what reading and writing them needs. #}
-{% macro open_log(progress={}) %}
+{#
+    Creates the log tables that are missing, and returns what reading and writing them needs. A log may lack the starts,
+    and a role that only records the ends of runs need not be able to create them.
+#}
+{% macro open_log(progress={}, with_starts=false) %}
     {%- set obstacle = dbt_artifacts.why_no_log() %}
     {%- if obstacle %}
         {%- do exceptions.raise_compiler_error('dbt_artifacts cannot keep history here, because ' ~ obstacle) %}
@@ -7,6 +10,7 @@
 
     {%- set dialect = dbt_artifacts.dialect() %}
     {%- set tables = dbt_artifacts.log_tables() %}
+    {%- if not with_starts %}{% do tables.pop('starts') %}{% endif %}
     {%- set relations = {} %}
     {%- for name in tables %}{% do relations.update({name: dbt_artifacts.log_relation(name)}) %}{% endfor %}
     {%- set store = {
@@ -14,18 +18,24 @@
     } %}
 
     {%- do dbt_artifacts.note_statement(store, 'list', tables) %}
-    {%- for name, relation in relations.items()
-        if not adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
+    {%- for name in relations if not dbt_artifacts.has_log_table(relations[name]) %}
         {%- do store['created'].append(name) %}
     {%- endfor %}
-    {#- dbt's cache lacks the tables that a model of this run created. #}
-    {%- if store['created'] and 'log' in dbt_artifacts.run_memory() %}{% do store.update({'created': []}) %}{% endif %}
     {%- if store['created'] %}{% do dbt_artifacts.create_log_tables(store, store['created']) %}{% endif %}
     {%- do progress.pop('statement') %}
 
     {#- An operation may go on to write with run_query, which commits nothing while a transaction is open. #}
     {%- if flags.WHICH == 'run-operation' %}{% do dbt_artifacts.send_statement('select 1', dialect) %}{% endif %}
     {%- do return(store) %}
+{%- endmacro %}
+
+
+{# dbt's cache lacks the tables that this run created. #}
+{% macro has_log_table(relation) %}
+    {%- do return(
+        adapter.get_relation(relation.database, relation.schema, relation.identifier)
+        or relation ~ '' in dbt_artifacts.run_memory()
+    ) %}
 {%- endmacro %}
 
 
@@ -49,12 +59,15 @@
 
     {%- do dbt_artifacts.note_statement(store, 'create', names) %}
     {%- do dialect['create_tables'](definitions) %}
+    {%- for table in definitions %}
+        {%- do dbt_artifacts.run_memory().update({table['relation'] ~ '': true}) %}
+    {%- endfor %}
 {%- endmacro %}
 
 
 {# Opens the log and brings its grants up to date, which is too much work for every hook. #}
 {% macro prepare_log() %}
-    {%- set store = dbt_artifacts.open_log() %}
+    {%- set store = dbt_artifacts.open_log(with_starts=true) %}
     {%- do dbt_artifacts.say_what_was_created(store) %}
     {%- for name in store['tables'] if name not in store['created'] %}
         {%- for grant in dbt_artifacts.log_grant_statements(store, name) %}{% do run_query(grant) %}{% endfor %}
@@ -65,14 +78,15 @@
 
 {# A log that a clean-up job dropped must not start again unnoticed. #}
 {% macro say_what_was_created(store) %}
-    {%- if store['created'] | length == store['tables'] | length %}
+    {%- set created = store['created'] | reject('eq', 'starts') | list %}
+    {%- if created | length == 4 %}
         {%- do log(
             'dbt_artifacts: started a new, empty history in ' ~ store['relations']['invocations'].without_identifier()
             ~ '. If you had one, its tables dbt_artifacts_log__* were dropped or are in another schema.', info=true
         ) %}
-    {%- elif store['created'] %}
+    {%- elif created %}
         {%- do log(
-            'dbt_artifacts: dbt_artifacts_log__' ~ store['created'] | join(' and dbt_artifacts_log__')
+            'dbt_artifacts: dbt_artifacts_log__' ~ created | join(' and dbt_artifacts_log__')
             ~ ' had been dropped. That part of the history starts again, empty.', info=true
         ) %}
     {%- endif %}

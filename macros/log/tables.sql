@@ -78,5 +78,18 @@
                 'detail': 'json',
             },
         },
+        'starts': {
+            'time_column': 'run_started_at',
+            'lookup_columns': ['command_invocation_id'],
+            'columns': {
+                'command_invocation_id': 'text',
+                'run_started_at': 'timestamp',
+                'project_name': 'text',
+                'target_name': 'text',
+                'job_run_id': 'text',
+                'dbt_command': 'text',
+                'detail': 'json',
+            },
+        },
     }) %}
 {%- endmacro %}

@@ -45,7 +45,7 @@
 {# What a table that an earlier release built for one of our models may lack. #}
 {% macro columns_since_first_release() %}
     {%- do return([
-        'adapter_type', 'invocation_command', 'materialization', 'message', 'min_cost', 'partly_reported_count',
-        'rows_written', 'stages_rows', 'version_hash',
+        'adapter_type', 'failures_table', 'invocation_command', 'job_id', 'job_name', 'materialization', 'message',
+        'min_cost', 'partly_reported_count', 'rows_written', 'running_seconds', 'stages_rows', 'version_hash',
     ]) %}
 {%- endmacro %}

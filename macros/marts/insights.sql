@@ -33,3 +33,37 @@
 {% macro scope_key(relation) %}
     {%- do return("coalesce({0}.project_name, '') || '|' || coalesce({0}.target_name, '') || '|'".format(relation)) %}
 {%- endmacro %}
+
+
+{# One of error, warn, skipped, idle and success. #}
+{% macro outcome_of(status) -%}
+    case
+        when {{ status }} in {{ dbt_artifacts.status_list(dbt_artifacts.failed_statuses()) }} then 'error'
+        when {{ status }} in ('warn', 'skipped') then {{ status }}
+        when {{ status }} in {{ dbt_artifacts.status_list(dbt_artifacts.idle_statuses()) }} then 'idle'
+        else 'success'
+    end
+{%- endmacro %}
+
+
+{# Where a result's relation is. One that does not say is taken to be where the others of `partition` are. #}
+{% macro place_of(detail, partition) -%}
+    {%- for key in ['database', 'schema'] %}
+    {%- set value = dbt_artifacts.field(detail, key) -%}
+    coalesce({{ value }}, max({{ value }}) over (partition by {{ partition }}), ''){{ " || '.' || " if loop.first }}
+    {%- endfor %}
+{%- endmacro %}
+
+
+{# The first of a node's code, config and SQL that differs between two versions, or null. #}
+{% macro changed_part(later, earlier, is_sql_changed) -%}
+    case
+        when {{ later }}.checksum <> {{ earlier }}.checksum then 'code'
+        when {{ dbt_artifacts.field(later ~ '.properties', 'config_hash') }}
+            <> {{ dbt_artifacts.field(earlier ~ '.properties', 'config_hash') }} then 'config'
+        when {{ is_sql_changed }} then 'compiled_sql'
+    end
+{%- endmacro %}
+
+
+{% macro text_type() %}{% do return(dbt_artifacts.sql_type('text') if execute else '') %}{% endmacro %}

@@ -16,16 +16,15 @@
     {#- When --defer takes the invocations from elsewhere, only the log that is there has their rows. #}
     {%- set table = dbt_artifacts.log_relation(name) %}
     {%- set place = invocations if invocations and invocations.schema else table %}
-    {%- if [place.database, place.schema] != [table.database, table.schema] %}
-        {%- do return(table.replace_path(database=place.database, schema=place.schema)) %}
-    {%- endif %}
-
     {%- set memory = dbt_artifacts.run_memory() %}
-    {%- if flags.WHICH in ['run', 'build'] and 'log' not in memory %}
+    {%- if [place.database, place.schema] != [table.database, table.schema] %}
+        {%- set table = table.replace_path(database=place.database, schema=place.schema) %}
+    {%- elif flags.WHICH in ['run', 'build'] and 'log' not in memory %}
         {%- do dbt_artifacts.prepare_log() %}
         {%- do memory.update({'log': true}) %}
     {%- endif %}
-    {%- do return(table) %}
+    {%- set is_missing = name == 'starts' and not dbt_artifacts.has_log_table(table) %}
+    {%- do return(dbt_artifacts.empty_log_table(name) if is_missing else table) %}
 {%- endmacro %}
 
 

@@ -103,6 +103,6 @@
 {# What a model is on an adapter with no dialect: its columns, and no rows. #}
 {% macro empty_model() %}
     {%- set columns = [] %}
-    {%- for column in model['columns'] %}{% do columns.append(adapter.quote(column)) %}{% endfor %}
+    {%- for column in model['columns'] or ['placeholder'] %}{% do columns.append(adapter.quote(column)) %}{% endfor %}
     {%- do return(dbt_artifacts.no_rows({}.fromkeys(columns, dbt.type_string()))) %}
 {%- endmacro %}

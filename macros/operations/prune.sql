@@ -14,12 +14,15 @@
     {%- set tables, undeletable = {}, [] %}
     {%- for name in dbt_artifacts.log_tables() %}
         {%- set relation = dbt_artifacts.log_relation(name) %}
-        {%- if not adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
+        {%- if dbt_artifacts.has_log_table(relation) %}
+            {%- do tables.update({name: relation}) %}
+            {%- if not dbt_artifacts.can_change_rows(relation, dialect) %}
+                {%- do undeletable.append(relation) %}
+            {%- endif %}
+        {%- elif name != 'starts' %}
             {%- do log('dbt_artifacts: nothing to prune, because ' ~ relation ~ ' does not exist.', info=true) %}
             {%- do return(none) %}
         {%- endif %}
-        {%- do tables.update({name: relation}) %}
-        {%- if not dbt_artifacts.can_change_rows(relation, dialect) %}{% do undeletable.append(relation) %}{% endif %}
     {%- endfor %}
 
     {%- set now = dbt_artifacts.utc_now() %}
@@ -31,7 +34,8 @@
         'is_old': 'run_started_at < ' ~ dbt_artifacts.time_literal(cutoff),
         'a_day_ago': dbt_artifacts.time_literal(dbt_artifacts.utc_text(now, -1)),
     } %}
-    {%- set runs = dbt_artifacts.prune_runs(prune) %}
+    {%- set starts = dbt_artifacts.prune_starts(prune) if 'starts' in tables else {} %}
+    {%- set runs = dict(dbt_artifacts.prune_runs(prune), **starts) %}
     {%- set definitions, in_flight = dbt_artifacts.prune_definitions(prune) %}
 
     {%- set lines = ['dbt_artifacts: pruning runs that started before ' ~ cutoff[:19] ~ ' UTC'] %}
@@ -55,6 +59,17 @@
             ~ ' has no `delete`. Pruning needs Delta, Iceberg or Hudi.'
         ) %}
     {%- endif %}
+{%- endmacro %}
+
+
+{# These go before their invocations, or the runs would seem never to have ended. #}
+{% macro prune_starts(prune) %}
+    {%- set table, key, dialect = prune['tables']['starts'], 'command_invocation_id', prune['dialect'] %}
+    {%- set old = dbt_artifacts.rows_by_key(
+        'select ' ~ key ~ ', count(*) as n from ' ~ table ~ ' where ' ~ prune['is_old'] ~ ' group by ' ~ key, dialect
+    ) %}
+    {%- if prune['is_deleting'] %}{% do dbt_artifacts.delete_by_key(table, key, old, dialect) %}{% endif %}
+    {%- do return({'starts': old}) %}
 {%- endmacro %}
 
 

@@ -1,23 +1,33 @@
-{# Records this invocation, or says why there is no place for it. `progress` tells how far that got, should it raise. #}
-{% macro record_results(results, settings, progress) %}
+{# Records this invocation, or gives the `obstacle` to that. `progress` tells how far it got, should it raise. #}
+{% macro record_results(results, progress) %}
+    {%- set settings = dbt_artifacts.capture_settings() %}
     {%- do progress.update({'step': 'finding the log'}) %}
     {%- set obstacle = dbt_artifacts.why_no_log() %}
-    {%- if not obstacle %}
-        {%- do progress.update({'step': "reading dbt's results"}) %}
-        {%- set run = dbt_artifacts.capture_run(results, settings) %}
-        {%- do progress.update({'step': "reading the project's nodes"}) %}
-        {%- set project = dbt_artifacts.capture_project(graph, dbt_artifacts.run_secrets(run, settings), settings) %}
+    {%- if obstacle %}{% do return({'obstacle': obstacle}) %}{% endif %}
 
-        {%- do progress.update({'step': 'opening the log'}) %}
-        {%- set store = dbt_artifacts.open_log(progress) %}
-        {%- if store['created'] %}{% do dbt_artifacts.say_what_was_created(store) %}{% endif %}
-        {%- set obstacle = dbt_artifacts.record_run(store, run, project, settings) %}
-    {%- endif %}
+    {%- do progress.update({'step': "reading dbt's results"}) %}
+    {%- set run = dbt_artifacts.capture_run(results, settings) %}
+    {%- do progress.update({'step': "reading the project's nodes"}) %}
+    {%- set project = dbt_artifacts.capture_project(graph, dbt_artifacts.run_secrets(run, settings), settings) %}
 
-    {%- if obstacle %}
-        {%- do log('dbt_artifacts: this run was not recorded, because ' ~ obstacle, info=true) %}
-    {%- endif %}
-    {%- do return(true) %}
+    {%- do progress.update({'step': 'opening the log'}) %}
+    {%- set store = dbt_artifacts.open_log(progress) %}
+    {%- if store['created'] %}{% do dbt_artifacts.say_what_was_created(store) %}{% endif %}
+    {%- do return({'obstacle': dbt_artifacts.record_run(store, run, project, settings)}) %}
+{%- endmacro %}
+
+
+{# The same for the start. Where there can be no log, the end hook says so. #}
+{% macro record_starting(_, progress) %}
+    {%- do progress.update({'step': 'finding the log'}) %}
+    {%- if dbt_artifacts.why_no_log() %}{% do return({'obstacle': none}) %}{% endif %}
+
+    {%- do progress.update({'step': 'making the row of dbt_artifacts_log__starts'}) %}
+    {%- set row = dbt_artifacts.start_row(dbt_artifacts.capture_context()) %}
+    {%- set store = dbt_artifacts.open_log(progress, with_starts=true) %}
+    {%- if store['created'] %}{% do dbt_artifacts.say_what_was_created(store) %}{% endif %}
+    {%- do dbt_artifacts.insert_rows(store, 'starts', [row]) %}
+    {%- do return({'obstacle': none}) %}
 {%- endmacro %}
 
 

@@ -35,7 +35,9 @@
     {%- endif %}
 
     {%- do store['progress'].update({'step': 'making the row of dbt_artifacts_log__invocations'}) %}
-    {%- set path = dbt_artifacts.critical_path(project['parents'], executions, known['job_seconds']) %}
+    {%- set path = dbt_artifacts.critical_path(
+        project['parents'], executions, known['job_seconds'], run['args']['which'] == 'build'
+    ) %}
     {%- set invocation = dbt_artifacts.invocation_row(run, job, executions, path, settings, project['masks']) %}
     {%- set invocation = dict(invocation, graph_id=graph_id, graph_hash=project['hash']) %}
     {%- set invocation = dbt_artifacts.amend_invocation(earlier, invocation, project) if earlier else invocation %}

@@ -38,6 +38,7 @@
         {%- set sql = result['compiled_code'] or '' %}
         {%- set sql = dbt_artifacts.plain_text(sql) if unfit.search(sql) else sql %}
         {%- set detail = {
+            'database': node['database'] or none,
             'schema': node['schema'] or none,
             'alias': node['alias'] if node['alias'] and (is_in_graph or node_id == given_id) else none,
             'adapter_response': response,
@@ -46,6 +47,10 @@
         {%- if 'query_id' in response or 'job_id' in response %}
             {%- set query_id = response['query_id'] or 'job_run_id' not in response and response['job_id'] %}
             {%- do detail.update({'query_id': query_id if query_id and query_id != 'N/A' else none}) %}
+        {%- endif %}
+        {%- if failures and node['relation_name'] and config['store_failures'] is not false
+            and (config['store_failures'] or run['args']['store_failures']) %}
+            {%- do detail.update({'failures_table': node['relation_name']}) %}
         {%- endif %}
         {%- if stores_sql and sql %}{% do detail.update({'compiled_sql': sql}) %}{% endif %}
         {%- set is_nested = id_parts[0] in ['source', 'unit_test'] %}

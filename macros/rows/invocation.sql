@@ -4,26 +4,21 @@
     {%- set failed_count = statuses | select('in', dbt_artifacts.failed_statuses()) | list | length %}
     {%- set command = args['invocation_command'] or none %}
 
-    {%- set detail = {
-        'dbt_version': run['dbt_version'],
-        'adapter_type': run['adapter_type'],
-        'recorded_by': run['recorded_by'],
-        'env_vars': run['env_vars'],
-        'dbt_vars': run['dbt_vars'],
-        'invocation_command': command,
-        'selector': args['selector'] or args['selector_name'],
-    } %}
-    {%- for name in ['profile_name', 'schema', 'threads'] %}
-        {%- do detail.update({'target_' ~ name: run['target'][name]}) %}
-    {%- endfor %}
+    {%- set detail = dict(
+        dbt_artifacts.step_detail(run, job),
+        dbt_version=run['dbt_version'],
+        adapter_type=run['adapter_type'],
+        recorded_by=run['recorded_by'],
+        env_vars=run['env_vars'],
+        dbt_vars=run['dbt_vars'],
+        invocation_command=command,
+        target_profile_name=run['target']['profile_name'],
+        target_threads=run['target']['threads'],
+        job_url=job['job_url'],
+        logical_date=job['logical_date']
+    ) %}
     {%- for name in ['project_id', 'job_id', 'run_id', 'run_reason_category', 'run_reason'] %}
         {%- do detail.update({'dbt_cloud_' ~ name: job['variables']['DBT_CLOUD_' ~ name | upper]}) %}
-    {%- endfor %}
-    {%- for name in ['orchestrator', 'job_name', 'job_url', 'task_id', 'attempt', 'logical_date', 'git_sha'] %}
-        {%- do detail.update({name: job[name]}) %}
-    {%- endfor %}
-    {%- for name, given in [['selection', args['select'] or args['models']], ['exclusion', args['exclude']]] if given %}
-        {%- do detail.update({name: given if given is string else given | join(' ')}) %}
     {%- endfor %}
 
     {%- set always_stored = {
@@ -50,6 +45,36 @@
         'detail': dbt_artifacts.mask_invocation(dict(detail | items | selectattr(1), **always_stored), masks),
     } %}
     {%- do return(row) %}
+{%- endmacro %}
+
+
+{# A start holds only what names the step and its job, so there is nothing in it to mask. #}
+{% macro start_row(run) %}
+    {%- set job = dbt_artifacts.job_context(run) %}
+    {%- do return({
+        'command_invocation_id': run['invocation_id'],
+        'run_started_at': dbt_artifacts.utc_text(run['started_at']),
+        'project_name': run['project_name'] or none,
+        'target_name': run['target']['name'] or none,
+        'job_run_id': job['job_run_id'],
+        'dbt_command': run['args']['which'] or none,
+        'detail': dict(dbt_artifacts.step_detail(run, job) | items | selectattr(1)),
+    }) %}
+{%- endmacro %}
+
+
+{% macro step_detail(run, job) %}
+    {%- set args = run['args'] %}
+    {%- set detail = {
+        'selector': args['selector'] or args['selector_name'], 'target_schema': run['target']['schema'],
+    } %}
+    {%- for name in ['orchestrator', 'job_name', 'task_id', 'attempt', 'git_sha'] %}
+        {%- do detail.update({name: job[name]}) %}
+    {%- endfor %}
+    {%- for name, given in [['selection', args['select'] or args['models']], ['exclusion', args['exclude']]] if given %}
+        {%- do detail.update({name: given if given is string else given | join(' ')}) %}
+    {%- endfor %}
+    {%- do return(detail) %}
 {%- endmacro %}
 
 

@@ -1,5 +1,6 @@
 {#
-    How each orchestrator's environment describes a job run; the first whose `run` variables are all set wins.
+    How each orchestrator's environment describes a job run; the first whose `run` variables are all set wins, or
+    its `sign` where it has one.
     A template whose variables are not all set gives null.
 #}
 {% macro orchestrators() %}
@@ -18,6 +19,14 @@
             'run': 'dbt_cloud:{DBT_CLOUD_RUN_ID}',
             'job_name': '{DBT_CLOUD_JOB_ID}',
             'git_sha': '{DBT_CLOUD_GIT_SHA}',
+        },
+        {'name': 'prefect', 'run': 'prefect:{PREFECT__FLOW_RUN_ID}'},
+        {
+            'name': 'dagster',
+            'sign': '{DAGSTER_RUN_JOB_NAME}',
+            'job_name': '{DAGSTER_RUN_JOB_NAME}',
+            'task_id': '{DAGSTER_RUN_STEP_KEY}',
+            'git_sha': '{DAGSTER_CLOUD_GIT_SHA}',
         },
         {
             'name': 'github_actions',
@@ -43,14 +52,40 @@
             'job_name': '{databricks_job_id}',
             'task_id': '{databricks_task_run_id}',
         },
+        {
+            'name': 'azure_pipelines',
+            'run': 'azure_pipelines:{BUILD_BUILDID}',
+            'job_name': '{BUILD_DEFINITIONNAME}',
+            'job_url': '{SYSTEM_COLLECTIONURI}{SYSTEM_TEAMPROJECTID}/_build/results?buildId={BUILD_BUILDID}',
+            'task_id': '{SYSTEM_JOBNAME}',
+            'attempt': '{SYSTEM_JOBATTEMPT}',
+            'git_sha': '{BUILD_SOURCEVERSION}',
+        },
+        {
+            'name': 'circleci',
+            'run': 'circleci:{CIRCLE_WORKFLOW_WORKSPACE_ID}',
+            'job_name': '{CIRCLE_PROJECT_REPONAME}',
+            'job_url': '{CIRCLE_BUILD_URL}',
+            'task_id': '{CIRCLE_JOB}',
+            'git_sha': '{CIRCLE_SHA1}',
+        },
+        {
+            'name': 'jenkins',
+            'sign': '{JENKINS_URL}{BUILD_TAG}',
+            'run': 'jenkins:{BUILD_TAG}',
+            'job_name': '{JOB_NAME}',
+            'job_url': '{BUILD_URL}',
+            'git_sha': '{GIT_COMMIT}',
+        },
     ]) %}
 {%- endmacro %}
 
 
 {% macro context_env_var_names() %}
     {%- do return(
-        modules.re.findall('\\{([A-Z_]+)\\}', dbt_artifacts.orchestrators() ~ '') | unique | list
+        modules.re.findall('\\{([A-Z_1]+)\\}', dbt_artifacts.orchestrators() ~ '') | unique | list
         + ['DBT_CLOUD_PROJECT_ID', 'DBT_CLOUD_RUN_REASON_CATEGORY', 'DBT_CLOUD_RUN_REASON']
+        + ['DBT_JOB_RUN_ID', 'DBT_JOB_NAME', 'DBT_JOB_ID', 'DBT_JOB_RUN_URL', 'DBT_JOB_URL', 'DBT_GIT_SHA']
         + ['DBT_DATABRICKS_HTTP_SESSION_HEADERS']
     ) %}
 {%- endmacro %}
@@ -67,7 +102,8 @@
             {%- do values.update({'databricks_' ~ name: ids[name] or none}) %}
         {%- endfor %}
     {%- endif %}
-    {%- set job = dbt_artifacts.orchestrated_job(values) if values.values() | select | list else {} %}
+    {%- set job = dbt_artifacts.orchestrated_job(values, run['custom_envs'] or {})
+        if values.values() | select | list else {} %}
     {%- do return(dict(job, job_run_id=job['job_run_id'] or run['invocation_id'], variables=values)) %}
 {%- endmacro %}
 
@@ -100,27 +136,29 @@
 {%- endmacro %}
 
 
-{% macro orchestrated_job(values) %}
+{# What is `stated` with our prefix overrides the orchestrator. Elementary's DBT_JOB_* fill in what that leaves open. #}
+{% macro orchestrated_job(values, stated) %}
     {%- set job = {} %}
     {%- for orchestrator in dbt_artifacts.orchestrators() %}
-        {%- if not job and dbt_artifacts.fill_template(orchestrator['run'], values) %}
+        {%- if not job and dbt_artifacts.fill_template(orchestrator['sign'] or orchestrator['run'], values) %}
             {%- for field, template in orchestrator.items() %}
                 {%- do job.update({field: dbt_artifacts.fill_template(template, values)}) %}
             {%- endfor %}
         {%- endif %}
     {%- endfor %}
 
-    {%- set given = values['JOB_ATTEMPT'] or job['attempt'] %}
+    {%- set run_id = stated['JOB_RUN_ID'] or job['run'] or values['DBT_JOB_RUN_ID'] %}
+    {%- set given = stated['JOB_ATTEMPT'] or job['attempt'] %}
     {%- set count = (given or job['retries'] or '') ~ '' %}
     {%- do return({
-        'job_run_id': values['JOB_RUN_ID'] or job['run'],
-        'orchestrator': job['name'] or ('custom' if values['JOB_RUN_ID'] else none),
-        'job_name': values['JOB_NAME'] or job['job_name'],
-        'job_url': values['JOB_URL'] or job['job_url'],
-        'task_id': values['JOB_TASK_ID'] or job['task_id'],
+        'job_run_id': run_id,
+        'orchestrator': job['name'] or ('custom' if run_id else none),
+        'job_name': stated['JOB_NAME'] or job['job_name'] or values['DBT_JOB_NAME'] or values['DBT_JOB_ID'],
+        'job_url': stated['JOB_URL'] or job['job_url'] or values['DBT_JOB_RUN_URL'] or values['DBT_JOB_URL'],
+        'task_id': stated['JOB_TASK_ID'] or job['task_id'],
         'attempt': count | int + (0 if given else 1) if modules.re.match('[0-9]{1,9}$', count) else none,
         'logical_date': job['logical_date'] or job['execution_date'] or none,
-        'git_sha': job['git_sha'],
+        'git_sha': stated['GIT_SHA'] or job['git_sha'] or values['DBT_GIT_SHA'],
     }) %}
 {%- endmacro %}
 

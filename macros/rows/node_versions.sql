@@ -62,6 +62,9 @@
         'is_documented': (node['description'] or '') | trim != '',
         'columns': columns,
     } %}
+    {%- if 'dbt_artifacts_mute' in meta %}
+        {%- do properties.update({'muted': meta['dbt_artifacts_mute'] | string | replace('-', '_')}) %}
+    {%- endif %}
     {%- if resource_type == 'test' %}
         {%- do properties.update({
             'test_name': (node['test_metadata'] or {})['name'] or none,

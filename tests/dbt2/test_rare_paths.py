@@ -2,6 +2,9 @@
 
 from tests.dbt2.test_dbt_2 import driver, pytestmark  # noqa: F401
 from tests.package.test_job_context import DATABRICKS
+from tests.support.project import START_HOOK
+
+ID = {"name": "id", "data_tests": ["unique"]}
 
 
 def test_a_databricks_job_is_recognised(make_project, driver):  # noqa: F811
@@ -34,3 +37,11 @@ def test_unchanged_views_and_a_users_table_are_left_alone(make_project, driver):
     project.execute(f"drop view @{mart}", f"create table @{mart} as select 42 as outcome")
     assert "will not replace" in project.build_marts(mart, env=driver, status=1).output
     assert project.rows(mart) == [{"outcome": 42}]
+
+
+def test_the_start_hook_does_nothing(make_project, driver):  # noqa: F811
+    files = {"models/a.sql": "select 1 as id", "models/a.yml": {"models": [{"name": "a", "columns": [ID]}]}}
+    project = make_project({**files, "models/b.sql": "from {{ ref('a') }}"}, settings={"on-run-start": [START_HOOK]})
+    project.dbt("build", "-s", "package:shop", env=driver)
+    assert "log__starts" not in (project.folder / "logs" / "query_log.sql").read_text()
+    assert project.log_counts()["executions"] == 3

@@ -60,6 +60,32 @@ CASES = {
         {"CI_PIPELINE_ID": "9", "CI_JOB_NAME": "build"},
         {"job_run_id": "gitlab:9", "task_id": "build", "job_url": None},
     ),
+    "prefect": (
+        {"PREFECT__FLOW_RUN_ID": "f1", "DBT_JOB_NAME": "load"},
+        {"job_run_id": "prefect:f1", "orchestrator": "prefect", "job_name": "load"},
+    ),
+    "dagster": (
+        {"DAGSTER_RUN_JOB_NAME": "assets", "DAGSTER_CLOUD_GIT_SHA": "abc"},
+        {"orchestrator": "dagster", "job_name": "assets", "git_sha": "abc"},
+    ),
+    "azure": (
+        {"BUILD_BUILDID": "5", "BUILD_DEFINITIONNAME": "dbt", "SYSTEM_JOBATTEMPT": "2", "BUILD_SOURCEVERSION": "abc"},
+        {"job_run_id": "azure_pipelines:5", "job_name": "dbt", "is_retry": True, "git_sha": "abc"},
+    ),
+    "circleci": (
+        {"CIRCLE_WORKFLOW_WORKSPACE_ID": "w", "CIRCLE_PROJECT_REPONAME": "shop", "CIRCLE_SHA1": "abc"},
+        {"job_run_id": "circleci:w", "job_name": "shop", "git_sha": "abc"},
+    ),
+    "jenkins": (
+        {"JENKINS_URL": "https://example.com/", "BUILD_TAG": "jenkins-a-b-3", "JOB_NAME": "a/b", "GIT_COMMIT": "abc"},
+        {"job_run_id": "jenkins:jenkins-a-b-3", "job_name": "a/b", "git_sha": "abc"},
+    ),
+    "common names alone": ({"JOB_NAME": "x", "BUILD_TAG": "y"}, {"orchestrator": None, "job_name": None}),
+    "elementary": (
+        {"DBT_JOB_RUN_ID": "8", "DBT_JOB_NAME": "n", "DBT_JOB_RUN_URL": "https://example.com/8", "DBT_GIT_SHA": "abc"},
+        {"job_run_id": "8", "job_name": "n", "job_url": "https://example.com/8", "git_sha": "abc"},
+    ),
+    "a stated commit": ({**GITHUB, "DBT_ENV_CUSTOM_ENV_GIT_SHA": "def"}, {"git_sha": "def"}),
     "custom": (
         {"DBT_ENV_CUSTOM_ENV_JOB_RUN_ID": "cron-1", "DBT_ENV_CUSTOM_ENV_JOB_ATTEMPT": "first"},
         {"job_run_id": "cron-1", "orchestrator": "custom", "attempt": None},

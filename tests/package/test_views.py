@@ -162,3 +162,12 @@ def test_an_insert_that_is_applied_twice_counts_once(make_project):
         columns = ", ".join(project.rows(table)[0])
         project.execute(f"insert into @{table} ({columns}) select {columns} from @{table}")
     assert [len(project.rows(mart)) for mart in marts] == before
+
+
+@pytest.mark.engines("bigquery")
+def test_a_view_that_bigquery_refuses_fails_its_readers_and_not_the_build(make_project, package):
+    edit(package / "models/marts/insights/dim_dbt__lineage.sql", "select", "select too_complex,")
+    project = make_project(package=package)
+    assert "BigQuery refused the view dim_dbt__lineage" in project.build_marts("dim_dbt__lineage").output
+    with pytest.raises(RuntimeError):
+        project.rows("dim_dbt__lineage")

@@ -14,7 +14,10 @@ from types import SimpleNamespace
 from tests.engines import NAMES
 
 # The tests may themselves be running under an orchestrator, which the hook would record.
-INHERITED_PREFIXES = ("GITHUB_", "CI_", "AIRFLOW_CTX_", "DBT_CLOUD_", "DBT_ENV_")
+INHERITED_PREFIXES = (
+    *("GITHUB_", "CI_", "CIRCLE_", "BUILD_", "JENKINS_", "AIRFLOW_CTX_", "DAGSTER_", "PREFECT_"),
+    *("DBT_CLOUD_", "DBT_ENV_", "DBT_JOB_", "DBT_GIT_"),
+)
 
 # The dbt 2 program to run in place of dbt Core, which then only serves the tests' own queries.
 DBT_2 = os.environ.get("DBT_ARTIFACTS_TEST_DBT_2")

@@ -20,6 +20,7 @@ DBT_VERSION = (2, 0) if isolated.DBT_2 else tuple(int(part) for part in version(
 # dbt's own unit tests send DDL through `run_query`, which fails on Spark 3.5.
 RUNS_UNIT_TESTS = os.environ.get("DBT_ARTIFACTS_TEST_SPARK_REQUIREMENTS") != "spark-3.5"
 HOOK = "{{ dbt_artifacts.upload_results(results) }}"
+START_HOOK = "{{ dbt_artifacts.record_start() }}"
 HOOK_FAILED = "the hook met an error"
 
 

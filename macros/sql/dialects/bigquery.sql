@@ -38,6 +38,7 @@
         'element_text': "json_value({0}, '$')",
         'md5': 'to_hex(md5({0}))',
         'first_number': "regexp_extract({0}, '[0-9]+')",
+        'add_seconds': 'timestamp_add({0}, interval cast(({1}) * 1e6 as int64) microsecond)',
         'seconds_between': '(timestamp_diff({1}, {0}, microsecond) / 1000000)',
         'utc_date': "date({0}, 'UTC')",
         'utc_now': 'current_timestamp()',

@@ -18,7 +18,7 @@
       rows_from, row_cell   the JSON array of arrays {rows} as rows; a cell as text, by {index} from 0 or {position}
       timestamp_from_text   ISO text with a T and no zone, read as UTC
       utc_now, utc_date     the time, and the day of a time
-      seconds_between       from {0} to {1}, with fractions
+      seconds_between       from {0} to {1}, with fractions; `add_seconds` is the time {0} plus {1}
       drop_zone             a time with a zone as the log's type, for imports
       json_text             a scalar field as text; `json_fragment` is a field of any type as JSON text
       json_object, json_array, json_freshness, json_document   a field, or a whole column, in the marts' types
@@ -29,6 +29,8 @@
       marked_view           the query {0} with the name {1} somewhere that a view's stored definition keeps
       replace_view          a macro for what a view needs beyond `create or replace`; see views.sql
       drops_dependent_views whether dbt's own `view` drops the views that read the one it builds
+      query_prefix          settings for one query of the commands
+      without_key, fence    for those too: JSON less a bulky field, and an end for the subquery that computes it once
       delete_needs          the table formats that have `delete` and `update`, if not all do
 #}
 {% macro dialect() %}
@@ -65,6 +67,7 @@
         'utc_now': required,
         'utc_date': 'cast({0} as date)',
         'seconds_between': required,
+        'add_seconds': required,
         'drop_zone': '{0}',
         'json_text': required,
         'json_fragment': json_text,
@@ -81,6 +84,9 @@
         'join_sorted': "string_agg({0}, ',' order by {0})",
         'create_scratch': 'create table {0} as',
         'delete_needs': [],
+        'query_prefix': '',
+        'without_key': '{0}',
+        'fence': '',
     } %}
     {%- set dialect = dict(defaults, **stated) %}
     {%- if dialect | length > defaults | length or required in dialect.values() %}

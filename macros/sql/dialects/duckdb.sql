@@ -16,6 +16,7 @@
         'json_text': "json_extract_string({0}, '$.{1}')",
         'join_elements': "cross join unnest(json_extract_string({0}, '$.{1}[*]')) as {2} (item)",
         'first_number': "nullif(regexp_extract({0}, '[0-9]+'), '')",
+        'add_seconds': '({0} + to_microseconds(cast(({1}) * 1e6 as bigint)))',
         'seconds_between': '((epoch_us({1}) - epoch_us({0})) / 1e6)',
         'utc_now': 'make_timestamp(epoch_us(current_timestamp))',
         'to_json': 'cast(to_json({0}) as varchar)',

@@ -1,6 +1,7 @@
 {#
     Postgres parses one statement of 14 MB half as fast as fourteen of 1 MB, hence `batch_bytes`.
     Statements that are sent together share a transaction, and `set local` ends with it.
+    The commands' queries take longer to compile than to run, and their shared CTEs have no statistics to plan loops by.
 #}
 {% macro postgres__dialect() %}
     {%- set lock_wait_seconds = 10 %}
@@ -29,10 +30,14 @@
         'join_elements': "cross join lateral jsonb_array_elements({0} -> '{1}') as {2} (item)",
         'element_text': '({0}.item ->> 0)',
         'first_number': "substring({0} from '[0-9]+')",
+        'add_seconds': "({0} + ({1}) * interval '1 second')",
         'seconds_between': 'cast(extract(epoch from {1} - {0}) as double precision)',
         'utc_now': "(current_timestamp at time zone 'utc')",
         'to_json': 'cast(to_jsonb({0}) as text)',
         'drop_zone': "({0} at time zone 'utc')",
+        'query_prefix': "set local jit = off; set local enable_nestloop = off; set local work_mem = '64MB'; ",
+        'without_key': "({0} - '{1}')",
+        'fence': 'offset 0',
         'create_scratch': 'create unlogged table {0} as',
     }) %}
 {%- endmacro %}

@@ -27,6 +27,7 @@
         'element_json': 'to_json({0}.value)',
         'element_text': '{0}.value::varchar',
         'first_number': "regexp_substr({0}, '[0-9]+')",
+        'add_seconds': 'dateadd(microsecond, cast(({1}) * 1e6 as bigint), {0})',
         'seconds_between': '(cast(datediff(microsecond, {0}, {1}) as float) / 1000000)',
         'utc_now': 'sysdate()',
         'to_json': 'to_json(to_variant({0}))',

@@ -24,6 +24,7 @@
         'json_text': "get_json_object({0}, '$.{1}')",
         'join_elements': "lateral view explode(from_json(get_json_object({0}, '$.{1}'), 'array<string>')) {2} as item",
         'first_number': "nullif(regexp_extract({0}, '([0-9]+)', 1), '')",
+        'add_seconds': 'timestamp_micros(unix_micros({0}) + cast(({1}) * 1e6 as bigint))',
         'seconds_between': '((unix_micros({1}) - unix_micros({0})) / 1e6)',
         'utc_date': 'date_from_unix_date(cast(floor(unix_seconds({0}) / 86400) as int))',
         'utc_now': 'current_timestamp()',

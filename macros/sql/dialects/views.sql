@@ -12,13 +12,14 @@
     {%- do return(dict(
         {}.fromkeys([
             'json_text', 'json_fragment', 'json_object', 'json_array', 'json_freshness', 'json_document',
-            'element_json', 'element_text', 'md5', 'first_number',
+            'element_json', 'element_text', 'md5', 'first_number', 'join_sorted',
         ], 'cast(null as ' ~ types['text'] ~ ')'),
         types=types,
         has_inline_bytes=false,
         join_elements='',
         timestamp_from_text='cast(null as ' ~ types['timestamp'] ~ ')',
         utc_now='cast(null as ' ~ types['timestamp'] ~ ')',
+        add_seconds='{0}',
         utc_date='cast({0} as date)',
         seconds_between='cast(null as ' ~ types['float'] ~ ')'
     )) %}
@@ -36,8 +37,17 @@
 {%- endmacro %}
 
 
+{# BigQuery may find a large view too complex to plan. That must fail the view's readers, and not the user's build. #}
 {% macro bigquery_replace_view(view, create, run_steps) %}
-    {%- do run_steps(create) %}
+    {%- if 'insights' not in model['fqn'] %}
+        {%- do run_steps(create) %}
+    {%- elif dbt_artifacts.attempt(run_steps, create) is none %}
+        {%- set message = 'dbt_artifacts: BigQuery refused the view ' ~ view.identifier ~ '. See dbt.log.' %}
+        {%- do log(message, info=true) %}
+        {%- set stand_in = 'select error(' ~ dbt_artifacts.text_literal(message) ~ ') as refused' %}
+        {%- do run_query('create or replace view ' ~ view ~ ' as ' ~ stand_in) %}
+        {%- do store_raw_result('main', message='REFUSED', code='REFUSED', rows_affected=none) %}
+    {%- endif %}
     {%- for dataset in config.get('grant_access_to') or [] %}
         {%- do adapter.grant_access_to(view, 'view', none, dataset) %}
     {%- endfor %}

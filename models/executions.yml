@@ -105,6 +105,9 @@ models:
       - &detail
         name: detail
         description: The log row's JSON. Internal to the log.
+      - &failures_table
+        name: failures_table
+        description: The table that holds a test's failing rows, if it stores them.
 
   - name: fct_dbt__executions
     description: One row per invocation and result, of any resource type and status.
@@ -144,6 +147,7 @@ models:
       - *is_empty
       - *is_sampled
       - *rows_written
+      - *failures_table
 
   - name: model_executions
     description: One row per invocation and model with a result, as dbt reported it.

@@ -45,7 +45,8 @@ select
     invocations.adapter_type,
     invocations.invocation_command,
     executions.version_hash,
-    executions.detail
+    executions.detail,
+    {{ dbt_artifacts.field('executions.detail', 'failures_table') }} as failures_table
 from copies as executions
 -- The join hides uploads that were cut short or repeated.
 inner join {{ dbt_artifacts.our('invocations') }} as invocations on executions.upload_id = invocations.upload_id

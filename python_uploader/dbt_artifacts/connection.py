@@ -1,21 +1,18 @@
 """Reaches a warehouse through the user's own dbt, so every adapter and way of logging in works."""
 
-import importlib.util
-import os
-import shutil
+import functools
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from datetime import datetime, timezone
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, cast
 
 import click
-import yaml
 
-from dbt_artifacts import inlining
+from dbt_artifacts import inlining, projects
 from dbt_artifacts.errors import DbtError
 from dbt_artifacts.options import Warehouse
 from dbt_artifacts.package import COMMAND_INTERFACE, PACKAGE_NAME
@@ -38,20 +35,22 @@ def connect(warehouse: Warehouse, *, read_only: bool = False) -> Iterator["Conne
 
     dbt keeps its state in globals, so a process has one connection at a time.
     """
-    _require("dbt.cli.main", "dbt-core 1.8 or later", "your adapter's extra, or `standalone` for --duckdb")
     with tempfile.TemporaryDirectory(prefix="dbt-artifacts-") as folder:
-        scratch = Path(folder)
-        if warehouse.duckdb:
-            settings = _standalone_settings(warehouse.duckdb, scratch, read_only)
-        else:
-            settings = _project_settings(warehouse, scratch)
-        settings |= {"vars": warehouse.vars, "target-path": scratch / "target", "log-path": scratch / "logs"}
-        flags = [f"--{name}={value}" for name, value in settings.items() if value]
-        connection = Connection(flags, is_standalone=warehouse.duckdb is not None)
+        connection = _first_that_parses(warehouse, Path(folder), read_only)
         try:
             yield connection
         finally:
             connection.close()
+
+
+def _first_that_parses(warehouse: Warehouse, folder: Path, read_only: bool) -> "Connection":
+    errors = []
+    for project in projects.candidates(warehouse, folder, read_only=read_only):
+        try:
+            return Connection(project, is_standalone=warehouse.duckdb is not None)
+        except DbtError as error:
+            errors.append(error)
+    raise errors[-1]
 
 
 class Connection:
@@ -59,9 +58,11 @@ class Connection:
 
     _adapter: Any
 
-    def __init__(self, flags: list[str], *, is_standalone: bool) -> None:
+    def __init__(self, project: projects.Project, *, is_standalone: bool) -> None:
         self.is_standalone = is_standalone
-        self._flags = [*flags, *QUIET_FLAGS]
+        self._flags = [*project.flags, *QUIET_FLAGS]
+        self._package, self._is_users = project.package, project.is_users
+        self.is_target_given = any(flag.startswith("--target=") for flag in project.flags) and project.is_users
         self._manifest: Any = None
         self._manifest = self._invoke("parse")
         self._attach()
@@ -69,20 +70,27 @@ class Connection:
         self.target_name: str = self._adapter.config.target_name
         self.adapter_type: str = self._adapter.type()
 
+    def own_names(self) -> dict[str, str]:
+        """The project and target that runs through this connection are recorded under, if it is a project's."""
+        return {"project_name": self.project_name, "target_name": self.target_name} if self._is_users else {}
+
     def run_operation(self, macro: str, /, **arguments: Any) -> Any:
         """What one of the package's macros returns. Arguments and result are Python values, passed as they are."""
         with self._session():
             return getattr(self._macros, macro)(**arguments)
 
-    def query(self, sql: str, /, **values: Any) -> list[dict[str, Any]]:
+    def query(self, sql: str, log: Mapping[str, str] | None = None, /, **values: Any) -> list[dict[str, Any]]:
         """The rows of a SELECT, with lower-case column names, ints and floats, and times in UTC with no zone.
 
         `sql` is Jinja, with dbt's context and `values`. `{{ ref('fct_dbt__invocations') }}` is one of the package's
-        models, built or not, and `{{ dbt_artifacts.text_literal(name) }}` quotes a value.
+        models, built or not, and `{{ dbt_artifacts.text_literal(name) }}` quotes a value. The models read each table
+        of the log through the SELECT that `log` has under `log_` and its name.
         """
         with self._session():
-            models = inlining.InlinedModels(self._model_sql)
-            _, table = self._adapter.execute(models.before(self._render(sql, ref=models.ref, **values)), fetch=True)
+            select = inlining.with_models(
+                self.render(sql, **values), lambda name: (log or {}).get(name) or self._model_sql(name)
+            )
+            _, table = self._adapter.execute(self._macros.dialect()["query_prefix"] + select, fetch=True)
         names = [name.lower() for name in table.column_names]
         return [dict(zip(names, map(_plain, row), strict=True)) for row in table.rows]
 
@@ -130,11 +138,6 @@ class Connection:
         from dbt_artifacts.macro_runtime import Macros
 
         ours = {macro.name: macro for macro in self._manifest.macros.values() if macro.package_name == PACKAGE_NAME}
-        if not ours:
-            raise DbtError(
-                "This dbt project does not have the dbt_artifacts package. "
-                "Add it to packages.yml and run `dbt deps`, or use --duckdb FILE."
-            )
         if "command_interface" not in ours:
             raise DbtError(PACKAGE_TOO_OLD)
         self._adapter = cast(Any, FACTORY.lookup_adapter(self._manifest.metadata.adapter_type))
@@ -149,6 +152,9 @@ class Connection:
         if (interface := self._macros.command_interface()) != COMMAND_INTERFACE:
             raise DbtError(PACKAGE_TOO_OLD if interface < COMMAND_INTERFACE else PACKAGE_TOO_NEW)
         self._macros.replace("our", inlining.placeholder)
+        self._macros.replace("log_table", lambda table: inlining.placeholder(f"log_{table}"))
+        # It is asked for at every field.
+        self._macros.replace("dialect", functools.cache(self._macros.dialect))
         self._rendered_models: dict[str, str] = {}
         self._is_connected = False
 
@@ -172,72 +178,23 @@ class Connection:
             self._adapter.cleanup_connections()
             raise DbtError(error) from error
 
-    def _render(self, template: str, /, **values: Any) -> str:
+    def render(self, template: str, /, **values: Any) -> str:
         from dbt_common.clients.jinja import get_environment
 
-        return get_environment().from_string(template).render({**self._context, PACKAGE_NAME: self._macros, **values})
+        context = {**self._context, PACKAGE_NAME: self._macros, "ref": inlining.placeholder}
+        with self._session():
+            return get_environment().from_string(template).render(context | values)
+
+    def set_present(self, time: datetime) -> None:
+        """The time by which the models tell what is late."""
+        self._macros.replace("present", lambda: self._macros.fixed_time(time.isoformat(timespec="microseconds")))
 
     def _model_sql(self, model: str) -> str:
         if model not in self._rendered_models:
-            node_id = f"model.{PACKAGE_NAME}.{model}"
-            node = self._manifest.nodes.get(node_id) or self._manifest.disabled[node_id][0]
-            self._rendered_models[model] = self._render(node.raw_code, config=lambda **_: "")
+            package = self._package or Path(self._adapter.config.dependencies[PACKAGE_NAME].project_root)
+            (file,) = (package / "models").rglob(f"{model}.sql")
+            self._rendered_models[model] = self.render(file.read_text(encoding="utf-8"), config=lambda **_: "")
         return self._rendered_models[model]
-
-
-def _require(module: str, what: str, extra: str) -> None:
-    try:
-        found = importlib.util.find_spec(module)
-    except ModuleNotFoundError:
-        found = None
-    if not found:
-        raise DbtError(f"This needs {what} in the same Python environment. Install dbt-artifacts with {extra}.")
-
-
-def _standalone_settings(database: Path, scratch: Path, read_only: bool) -> dict[str, Any]:
-    from dbt_artifacts import standalone
-
-    _require("dbt.adapters.duckdb", "dbt-duckdb", "the extra `standalone`")
-    if read_only and not database.exists():
-        raise DbtError(f"{database} does not exist. `dbt-artifacts upload PATH --duckdb FILE` creates it.")
-    try:
-        database.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise DbtError(f"Cannot create the folder of {database}: {error.strerror}.") from error
-    standalone.write_project(scratch, database, read_only=read_only)
-    return {"project-dir": scratch, "profiles-dir": scratch, "profile": standalone.NAME, "target": standalone.NAME}
-
-
-def _project_settings(warehouse: Warehouse, scratch: Path) -> dict[str, Any]:
-    named = warehouse.project_dir or _dbt_variable("PROJECT_DIR")
-    folders = [Path(named)] if named else [Path.cwd(), *Path.cwd().parents]
-    project = next((folder for folder in folders if (folder / "dbt_project.yml").is_file()), None)
-    if not project:
-        raise DbtError(f"There is no dbt project in {folders[0]}. Name one with --project-dir, or use --duckdb FILE.")
-
-    # A copy of dbt's last parse spares a large project a full one.
-    last_parse = project / _target_path(project) / "partial_parse.msgpack"
-    if os.access(last_parse, os.R_OK):
-        (scratch / "target").mkdir()
-        shutil.copyfile(last_parse, scratch / "target" / last_parse.name)
-    return {
-        "project-dir": project,
-        "profiles-dir": warehouse.profiles_dir,
-        "profile": warehouse.profile,
-        "target": warehouse.target,
-    }
-
-
-def _target_path(project: Path) -> str:
-    """A guess, which costs only time if it is wrong. dbt reports a project file that cannot be read."""
-    configured = None
-    with suppress(OSError, ValueError, AttributeError, yaml.YAMLError):
-        configured = yaml.safe_load((project / "dbt_project.yml").read_bytes()).get("target-path")
-    return str(_dbt_variable("TARGET_PATH") or configured or "target")
-
-
-def _dbt_variable(name: str) -> str | None:
-    return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}")
 
 
 def _show_macro_log(event: Any) -> None:

@@ -6,24 +6,24 @@ MARK = "\0"
 
 
 def placeholder(model: str) -> str:
-    """What stands for another model in a model's SQL."""
+    """What stands for another model, or a table of the log, in a model's SQL."""
     return f"{MARK}{model}{MARK}"
 
 
-class InlinedModels:
-    """The CTEs of one query. `sql_of` gives a model's SQL, with placeholders."""
+def with_models(select: str, sql_of: Callable[[str], str]) -> str:
+    """`select` with a CTE for each placeholder, at any depth. Each is worked out once, however often it is used."""
+    ctes: dict[str, str] = {}
 
-    def __init__(self, sql_of: Callable[[str], str]) -> None:
-        self._sql_of = sql_of
-        self._ctes: list[str] = []
+    def resolve(sql: str) -> str:
+        parts = sql.split(MARK)
+        for name in parts[1::2]:
+            if name not in ctes:
+                ctes[name] = resolve(sql_of(name))
+        parts[1::2] = (f"cte_{name}" for name in parts[1::2])
+        return "".join(parts).strip()
 
-    def ref(self, model: str) -> str:
-        """Each use gets a copy, as of a view: Postgres works out all of a CTE that is used twice, before any filter."""
-        parts = self._sql_of(model).split(MARK)
-        parts[1::2] = map(self.ref, parts[1::2])
-        name = f"{model}_{len(self._ctes)}"
-        self._ctes.append(f"{name} as (\n{''.join(parts).strip()}\n)")
-        return name
-
-    def before(self, select: str) -> str:
-        return "with " + ",\n".join(self._ctes) + f"\n{select}" if self._ctes else select
+    select = resolve(select)
+    if not ctes:
+        return select
+    listed = ",\n".join(f"cte_{name} as (\n{sql}\n)" for name, sql in ctes.items())
+    return f"with {listed}, {select[4:]}" if select.startswith("with") else f"with {listed}\n{select}"

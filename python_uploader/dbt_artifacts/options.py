@@ -19,6 +19,8 @@ class Warehouse:
     target: str | None = None
     vars: str | None = None
     duckdb: Path | None = None
+    log_database: str | None = None
+    log_schema: str | None = None
 
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -28,6 +30,8 @@ OPTIONS = [
     click.option("--profile", metavar="NAME", help="The profile to connect with. Default: as in dbt."),
     click.option("--target", "-t", metavar="NAME", help="The target to connect to. Default: as in dbt."),
     click.option("--vars", metavar="YAML", help="Variables for the project, as in dbt."),
+    click.option("--log-schema", metavar="NAME", help="The schema of the log. Default: where the project keeps it."),
+    click.option("--log-database", metavar="NAME", help="The database of --log-schema. Default: the target's."),
     click.option(
         "--duckdb",
         type=click.Path(dir_okay=False, path_type=Path),
@@ -42,9 +46,11 @@ def connection_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_warehouse(**arguments: Any) -> None:
         given = {field.name: arguments.pop(field.name) for field in dataclasses.fields(Warehouse)}
-        for name in ("project_dir", "profiles_dir", "profile", "target"):
+        for name in ("project_dir", "profiles_dir", "profile", "target", "log_schema"):
             if given["duckdb"] and given[name]:
                 raise click.UsageError(f"--duckdb uses no project or profile. Leave out --{name.replace('_', '-')}.")
+        if given["log_database"] and not given["log_schema"]:
+            raise click.UsageError("--log-database needs --log-schema.")
         command(warehouse=Warehouse(**given), **arguments)
 
     decorated: Callable[..., None] = with_warehouse

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import yaml
 
+from dbt_artifacts import scratch
 from dbt_artifacts.package import PACKAGE_NAME, package_folder
 
 NAME = "dbt_artifacts_standalone"
@@ -21,10 +22,13 @@ PORTABLE_VIEWS = """
 
 
 def write_project(folder: Path, database: Path, *, read_only: bool) -> None:
-    installed = folder / "dbt_packages" / PACKAGE_NAME
-    for part in ("macros", "models"):
-        shutil.copytree(package_folder() / part, installed / part)
-    shutil.copy(package_folder() / "dbt_project.yml", installed)
+    if read_only:
+        scratch.write_package(folder, package_folder())
+    else:
+        installed = folder / "dbt_packages" / PACKAGE_NAME
+        for part in ("macros", "models"):
+            shutil.copytree(package_folder() / part, installed / part)
+        shutil.copy(package_folder() / "dbt_project.yml", installed)
     (folder / "macros").mkdir()
     (folder / "macros" / "portable_views.sql").write_text(PORTABLE_VIEWS, encoding="utf-8")
 

@@ -11,9 +11,9 @@ MARTS = sorted(path.stem for path in Path(REPOSITORY, "models", "marts", "insigh
 @pytest.fixture(scope="session")
 def project(make_project):
     """The marts, with default settings, over the history in shop.py."""
-    project = make_project(settings={"on-run-end": []})
+    project = make_project(settings={"on-run-end": [], "vars": {"dbt_artifacts_as_of": history.at(300).isoformat()}})
     history.record(project, shop.RUNS, shop.GRAPHS)
-    project.build_marts(*MARTS, "fct_dbt__invocations")
+    assert "refused" not in project.build_marts(*MARTS, "fct_dbt__invocations").output
     return project
 
 

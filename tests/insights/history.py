@@ -6,15 +6,20 @@ from datetime import datetime, timedelta
 START = datetime(2024, 3, 1, 22)
 
 RECORD = """
-{% macro record(runs, graphs) %}
+{% macro record(history) %}
+    {% set runs, graphs = fromjson(history) %}
     {% set settings = dbt_artifacts.capture_settings() %}
-    {% set store = dbt_artifacts.open_log() %}
+    {% set store = dbt_artifacts.open_log(with_starts=true) %}
     {% set projects = {} %}
     {% for name, manifest in graphs.items() %}
         {% do projects.update({name: dbt_artifacts.capture_project(manifest, [], settings)}) %}
     {% endfor %}
     {% for run in runs %}
-        {% do dbt_artifacts.record_run(store, run, projects[run.graph], settings) %}
+        {% if run.completed_at %}
+            {% do dbt_artifacts.record_run(store, run, projects[run.graph], settings) %}
+        {% else %}
+            {% do dbt_artifacts.insert_rows(store, 'starts', [dbt_artifacts.start_row(run)]) %}
+        {% endif %}
     {% endfor %}
 {% endmacro %}
 """
@@ -67,7 +72,7 @@ def run(name, hours, graph, results, *, project="shop", target="prod", environme
         "completed_at": (at(hours) + timedelta(minutes=1)).isoformat(),
         "target": {"name": target},
         "args": {"which": "build", **args},
-        "environment": environment or {},
+        "custom_envs": environment or {},
         "recorded_by": "hook",
         "results": results,
     }
@@ -75,4 +80,4 @@ def run(name, hours, graph, results, *, project="shop", target="prod", environme
 
 def record(project, runs, graphs):
     project.write({"macros/record.sql": RECORD})
-    project.dbt("run-operation", "record", "--args", json.dumps({"runs": runs, "graphs": graphs}))
+    project.dbt("run-operation", "record", "--args", json.dumps({"history": json.dumps([runs, graphs])}))

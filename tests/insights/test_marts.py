@@ -1,6 +1,7 @@
 """Every mart's answers about the history in shop.py, on every engine."""
 
 import re
+from pathlib import Path
 
 import pytest
 import yaml
@@ -9,6 +10,8 @@ from pytest import approx
 from tests.engines.engine import REPOSITORY
 from tests.insights.history import at
 from tests.insights.shop import LATE, RAW, model
+
+PAGES = [REPOSITORY / "docs" / name for name in ["insights.md", "incidents.md"]]
 
 
 def pick(rows, *columns, **wanted):
@@ -29,7 +32,7 @@ def test_own_models_and_ancestor_lists_appear_nowhere(marts):
 
 
 def test_documented_examples_find_rows(project, marts):
-    examples = re.findall(r"```sql\n(.*?)```", (REPOSITORY / "docs/insights.md").read_text(), re.S)
+    examples = re.findall(r"```sql\n(.*?)```", "".join(map(Path.read_text, PAGES)), re.S)
     assert {name for name in marts if any(name in example for example in examples)} == set(marts)
     answers = project.execute(*(re.sub(r"\b(?=(fct|dim)_dbt__)", "@", example) for example in examples))
     assert [example for example, rows in zip(examples, answers, strict=True) if not rows] == []

@@ -42,9 +42,9 @@ def story(make_project):
     project = make_project(FILES, settings={"models": {"shop": {"+materialized": "table"}}})
     runs = {}
     for number in range(5):
-        env = {"FAILS": str(number % 2 == 1)}
+        env = {"FAILS": str(number % 2 == 1), "DBT_JOB_NAME": "nightly"}
         runs[number] = project.dbt("build", "-s", "first", "slow", "moody", env=env, status=number % 2)
-    job = {"DBT_ENV_CUSTOM_ENV_JOB_RUN_ID": "nightly 1", "NAP": "8"}
+    job = {"DBT_ENV_CUSTOM_ENV_JOB_RUN_ID": "nightly 1", "DBT_JOB_NAME": "nightly", "NAP": "8"}
     runs["failed"] = project.dbt("run", "-s", "package:shop", env={**job, "COLUMN": "missing"}, status=1)
     runs["retry"] = project.dbt("retry", env=job)
     project.write({"models/first.sql": "select missing"})

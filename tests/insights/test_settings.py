@@ -29,11 +29,11 @@ TUNED = [
 
 def build(project, settings, **options):
     variables = {f"dbt_artifacts_{name}": value for name, value in settings.items()}
-    return project.dbt("run", "--select", *TUNED, "--vars", json.dumps(variables), **options)
+    return project.dbt("run", "--select", *(f"+{mart}" for mart in TUNED), "--vars", json.dumps(variables), **options)
 
 
 def test_every_var_is_documented_and_tested():
-    models = "".join(path.read_text() for path in (REPOSITORY / "models/marts/insights").glob("*.sql"))
+    models = "".join(path.read_text() for path in (REPOSITORY / "models").rglob("*.sql"))
     used = set(re.findall(r"(?:number_var\(|\[)'((?<=\(')\w+|price_\w+)'", models))
     documented = set(re.findall(r"\| `dbt_artifacts_(\w+)`", (REPOSITORY / "docs/insights.md").read_text()))
     assert used == documented == set(SETTINGS)
@@ -62,3 +62,10 @@ def test_a_var_that_is_no_number_is_refused_by_name(project):
     wrong = {"regression_ratio": "2 or true", "flaky_min_flips": True, "stale_after_hours": -1, "price_per_tib": "6,25"}
     output = build(project, wrong, status=1).output
     assert set(re.findall(r"The var dbt_artifacts_(\w+) must be a number", output)) == set(wrong)
+
+
+@pytest.mark.engines("duckdb")
+@pytest.mark.parametrize("jobs", [["nightly"], {"nightly": {"cadence": 24}}, {"nightly": {"cadence_hours": "1 or 1"}}])
+def test_jobs_that_are_stated_wrongly_are_refused(project, jobs):
+    run = project.dbt("run", "-s", "int_dbt__cadences", "--vars", json.dumps({"dbt_artifacts_jobs": jobs}), status=1)
+    assert "The var dbt_artifacts_jobs must give the names of jobs" in run.output

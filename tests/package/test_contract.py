@@ -82,10 +82,11 @@ def test_the_source_models_keep_their_ref_names(models):
         assert models[relation]["name"] == relation.removeprefix("src_dbt__")
 
 
-def test_every_model_and_column_has_a_description(models, built_columns):
+def test_every_model_and_every_column_but_the_rules_has_a_description(models, built_columns):
     for alias, node in models.items():
         assert node["description"], alias
-        assert {name for name, column in node["columns"].items() if column["description"]} == set(built_columns[alias])
+        described = {name for name, column in node["columns"].items() if column["description"]}
+        assert described == (set() if alias.startswith("int_") else set(built_columns[alias]))
 
 
 def test_the_package_adds_only_models_to_a_users_build(models):

@@ -11,6 +11,8 @@ from tests.report import commands, shop
 @pytest.fixture(scope="session")
 def shop_project(make_project):
     project = make_project(settings={"on-run-end": []})
+    project.add_target("prod", project.schema)
+    project.write({"profiles.yml": {"shop": {"target": "prod", "outputs": project.targets}}})
     history.record(project, shop.RUNS, shop.GRAPHS)
     return project
 
@@ -19,7 +21,7 @@ def shop_project(make_project):
 def in_shop(shop_project):
     """Runs the command in the project."""
     return lambda *arguments, **options: commands.run(
-        shop_project.folder, *arguments, env=shop_project.engine.env, **options
+        shop_project.folder, *arguments, "--as-of", history.at(28).isoformat(), env=shop_project.engine.env, **options
     )
 
 

@@ -14,7 +14,8 @@ ODD_RUN = ["status", "--job-run-id", shop.HOSTILE]
 @pytest.mark.parametrize(
     ("options", "status", "says"),
     [
-        (["--fail-on", "regressions", "--fail-on", "flaky-tests"], 0, "airflow:hourly:1 succeeded"),
+        ([], 1, "1 job needs attention"),
+        (["--job-name", "hourly", "--fail-on", "regressions", "--fail-on", "flaky-tests"], 0, "hourly:1 succeeded"),
         (["--fail-on", "stale-exposures"], 1, "board: orders failed"),
         (["--job-name", "nightly", "--fail-on", "regressions"], 1, "orders (model) blocked totals"),
         (["--job-name", "nightly", "--exit-zero"], 0, "airflow:nightly:2 failed"),
@@ -89,3 +90,22 @@ def test_past_the_limit_a_report_keeps_the_newest_results_and_what_explains_a_fa
         "freshness": 1,
         "airflow:hourly:1": 1,
     }
+
+
+def test_a_target_with_no_history_is_named_with_those_that_have(in_shop):
+    _, stderr = in_shop("status", "--target-name", "dev", status=2)
+    assert "--project-name 'shop' and --target-name 'dev'" in stderr
+    assert "project 'shop', target 'ci'; project 'shop', target 'prod'" in stderr
+
+
+def test_a_project_that_does_not_parse_still_has_a_status_with_its_stored_failures(make_project):
+    schemas = "{% macro generate_schema_name(name, node) %}{{ target.schema }}_{{ name or 'all' }}{% endmacro %}"
+    files = {"tests/none.sql": "{{ config(store_failures=true) }} select 1 as id", "macros/schemas.sql": schemas}
+    project = make_project(files, settings={"models": {"dbt_artifacts": {"+schema": "history"}}})
+    project.dbt("test", status=1)
+    project.write({"models/bad.sql": "{{ ref('gone') }} {% if %}", "models/bad.yml": "models: ["})
+
+    table = re.search(
+        "Its failing rows are in (.*)", click.unstyle(commands.run(project.folder, "status", status=1)[0])
+    )
+    assert project.query(f"select * from {table[1]}") == [{"id": 1}]

@@ -9,7 +9,7 @@ from tests.report.commands import embedded_data
 
 
 def test_status_needs_no_built_marts(in_shop):
-    status = json.loads(in_shop("status", "--json")[0])
+    status = json.loads(in_shop("status", "--json", status=1)[0])
 
     assert (status["job_run"]["job_run_id"], status["job_run"]["outcome"]) == ("airflow:hourly:1", "success")
     assert status["job_run"]["run_started_at"] == "2024-03-03T00:00:00Z"
@@ -20,6 +20,10 @@ def test_status_needs_no_built_marts(in_shop):
     assert failure["exposures"] == [shop.BOARD]
     assert [(warning["name"], warning["message"]) for warning in status["warnings"]] == [
         ("raw.orders", "The source is late. Its newest row is of 2024-02-20 08:00 UTC.")
+    ]
+    assert [(incident["kind"], incident["job_name"]) for incident in status["incidents"]] == [
+        *((kind, "nightly") for kind in ["job_failed", "node_failed", "exposure_unhealthy"]),
+        ("node_warned", "freshness"),
     ]
     assert [exposure["failed_node_id"] for exposure in status["stale_exposures"]] == [shop.ORDERS]
 

@@ -26,5 +26,6 @@ select
     job_run_id,
     is_empty,
     is_sampled,
-    rows_written
+    rows_written,
+    failures_table
 from {{ dbt_artifacts.our('src_dbt__executions') }}

@@ -4,44 +4,62 @@ models:
   - name: fct_dbt__job_runs
     description: One row per job run, which is the invocations of one orchestrator's run, or a lone invocation.
     columns:
-      - name: job_run_id
+      - &run_job_run_id
+        name: job_run_id
         description: The job run's id. A lone invocation has its own id here.
       - name: project_name
         description: The root project's name; the first by name, if the job ran several.
       - name: target_name
         description: The target's name; the first by name, if the job used several.
-      - name: orchestrator
-        description: One of `airflow`, `dbt_cloud`, `github_actions`, `gitlab`, `databricks` or `custom`; null for a lone invocation.
+      - &run_orchestrator
+        name: orchestrator
+        description: Such as `airflow`, `dbt_cloud`, `github_actions` or `custom`; null for a lone invocation.
       - name: job_name
         description: The DAG, job, workflow or project that ran.
-      - name: job_url
+      - &run_job_url
+        name: job_url
         description: The run's page, where the orchestrator gives one.
-      - name: git_sha
+      - &run_git_sha
+        name: git_sha
         description: The commit that ran, where the orchestrator gives one.
-      - name: run_started_at
+      - &run_run_started_at
+        name: run_started_at
         description: When the first invocation started, in UTC.
-      - name: run_completed_at
+      - &run_run_completed_at
+        name: run_completed_at
         description: When the last invocation ended, in UTC.
-      - name: elapsed_seconds
+      - &run_elapsed_seconds
+        name: elapsed_seconds
         description: Seconds from start to end, with the waits between invocations.
       - name: outcome
-        description: By each node's latest result, `error` if any failed or an invocation was cut short, else `warn` if any warned, else `success`.
-      - name: invocation_count
+        description: The worst of its outcomes in `fct_dbt__job_run_outcomes`.
+      - &run_invocation_count
+        name: invocation_count
         description: How many invocations the job run has.
-      - name: retry_count
+      - &run_retry_count
+        name: retry_count
         description: How many of them were retries.
-      - name: execution_count
+      - &run_execution_count
+        name: execution_count
         description: How many results they have, without this package's models and project hooks.
-      - name: failed_count
+      - &run_failed_count
+        name: failed_count
         description: Nodes and project hooks whose latest result is a failure.
-      - name: warned_count
+      - &run_warned_count
+        name: warned_count
         description: Nodes whose latest result is a warning.
-      - name: skipped_count
+      - &run_skipped_count
+        name: skipped_count
         description: Nodes that were skipped and never ran in this job run.
-      - name: total_node_runtime
+      - &run_total_node_runtime
+        name: total_node_runtime
         description: Seconds spent on all nodes, added over threads and attempts.
-      - name: critical_path_seconds
+      - &run_critical_path_seconds
+        name: critical_path_seconds
         description: The length of the chain in `fct_dbt__critical_path`.
+      - &run_running_seconds
+        name: running_seconds
+        description: Seconds in which dbt was running, without the waits between invocations.
 
   - name: fct_dbt__critical_path
     description: One row per step of the slowest chain of dependent nodes in each job run.
@@ -68,7 +86,7 @@ models:
         description: Seconds of this step and those before it.
 
   - name: fct_dbt__runtime_regressions
-    description: One row per execution far above the baseline of its node, target and kind of refresh.
+    description: One row per execution far above the baseline of its node, job and kind of refresh.
     columns:
       - name: command_invocation_id
         description: The id that dbt gave the invocation.
@@ -104,6 +122,12 @@ models:
         description: Rows written by the last execution of usual speed.
       - name: usual_invocation_id
         description: The invocation of the last execution of usual speed, against which the cause was sought.
+      - &job_id
+        name: job_id
+        description: The job, as in `dim_dbt__jobs`.
+      - &job_name
+        name: job_name
+        description: The job's name or, if it has none, its first command.
 
   - name: fct_dbt__test_reliability
     description: One row per project, target and data test that has run and was not removed. Counts cover the 30 days up to its latest run, by default.
@@ -157,7 +181,7 @@ models:
       - name: upstream_count
         description: Models, seeds, snapshots and sources upstream at any depth, without ephemeral models.
       - name: failed_count
-        description: Those whose latest build, or freshness query, failed.
+        description: Those whose build or freshness query is failing, and the failing tests on them.
       - name: stale_count
         description: Those skipped since their last build, past their freshness limit, or older than `dbt_artifacts_stale_after_hours`.
       - name: never_built_count
@@ -278,3 +302,125 @@ models:
         description: How many generic tests name it.
       - name: is_tested
         description: Whether any does.
+
+  - name: fct_dbt__job_run_outcomes
+    description: One row per job run, project and target, with how it went there.
+    columns:
+      - *run_job_run_id
+      - *project_name
+      - *target_name
+      - *job_id
+      - *job_name
+      - name: is_named
+        description: Whether an orchestrator or a variable named the job.
+      - name: first_command
+        description: The run's first dbt command, with its selection.
+      - *run_orchestrator
+      - *run_job_url
+      - *run_git_sha
+      - *run_run_started_at
+      - *run_run_completed_at
+      - *run_elapsed_seconds
+      - *run_running_seconds
+      - name: outcome
+        description: The first that applies of `error`, `unfinished`, `running`, `incomplete`, `warn` and `success`, after retries.
+      - name: unended_step
+        description: The command that started and has not ended, or that the job always has and this run lacks.
+      - name: failed_node_id
+        description: One node that failed, the first by id.
+      - name: is_cut_short
+        description: Whether dbt was stopped, did not parse or failed in a project hook.
+      - *run_invocation_count
+      - *run_retry_count
+      - name: failed_invocation_count
+        description: How many invocations failed, whether or not a retry mended them.
+      - *run_execution_count
+      - *run_failed_count
+      - *run_warned_count
+      - *run_skipped_count
+      - *run_total_node_runtime
+      - *run_critical_path_seconds
+      - name: usual_steps
+        description: The run's commands that the job always has, joined by commas. Null if the run stopped at a failure.
+      - name: usual_step_count
+        description: How many those are.
+
+  - name: dim_dbt__jobs
+    description: One row per job, which is what runs again and again in one project and target.
+    columns:
+      - name: job_id
+        description: A hash of the project, the target, and the job's name or first command or both.
+      - *project_name
+      - *target_name
+      - *job_name
+      - name: first_command
+        description: The first dbt command of its latest run, with its selection.
+      - *run_orchestrator
+      - name: owner_name
+        description: The owner that the var `dbt_artifacts_jobs` states.
+      - name: usual_steps
+        description: The commands that it always has, joined by commas.
+      - name: usual_step_count
+        description: How many those are.
+      - name: usual_seconds
+        description: The mean time that dbt was running in its last ten runs that passed.
+      - name: cadence_seconds
+        description: The usual time from one run to the next; null if it keeps no schedule.
+      - name: is_cadence_stated
+        description: Whether the cadence is from the var `dbt_artifacts_jobs`.
+      - name: latest_job_run_id
+        description: Its latest run.
+      - name: latest_run_at
+        description: When that started, in UTC.
+      - name: latest_outcome
+        description: How that went, as in `fct_dbt__job_run_outcomes`.
+      - name: unended_step
+        description: The command that this run has not ended.
+      - name: last_success_at
+        description: When its last run that passed started, in UTC.
+      - name: next_due_at
+        description: When the next run is due, after any night or weekend of rest, in UTC.
+      - name: is_overdue
+        description: Whether that run is well past due.
+      - name: is_retired
+        description: Whether the job is gone.
+
+  - name: fct_dbt__incidents
+    description: One row per problem, from the run that first showed it until it ended.
+    columns:
+      - name: incident_id
+        description: A hash of the kind, the subject and the opening run. It stays the same while the problem lasts and after.
+      - name: kind
+        description: One of `node_failed`, `node_warned`, `job_failed`, `job_incomplete`, `job_overdue`, `node_slower`, `node_creeping`, `rows_dropped`, `test_flaky` and `exposure_unhealthy`.
+      - *project_name
+      - *target_name
+      - *job_id
+      - *job_name
+      - name: node_id
+        description: The node's unique id; null for a job's incident.
+      - name: owner_name
+        description: The node's owner, else the tested node's, else the job's.
+      - name: opened_at
+        description: When the problem first showed, or the missed run was due, in UTC.
+      - name: opened_job_run_id
+        description: The job run that first showed it.
+      - name: last_seen_at
+        description: When it last showed, in UTC.
+      - name: last_job_run_id
+        description: The job run that last showed it; for an overdue job, the one before the gap.
+      - name: ended_at
+        description: When it ended, in UTC; null while it is open.
+      - name: ended_how
+        description: One of `resolved`, `retired` and `new_normal`; null while it is open.
+      - name: likely_cause
+        description: For a node `code`, `config`, `compiled_sql` or `rows`, for a job `node`, `cut_short`, `unfinished_step` or `missing_step`, for an exposure `failed` or `stale`, or else `unknown`.
+      - name: git_sha
+        description: The commit of the run that first had the changed code, config or SQL.
+      - name: cause_node_id
+        description: For a job or an exposure, the node that failed or is stale.
+      - name: usual_value
+        description: The usual seconds or rows, or an overdue job's cadence in seconds.
+      - name: latest_value
+        description: The seconds or rows when it last showed.
+      - name: follows_incident_id
+        description: The incident that this one follows from, if any.

@@ -10,12 +10,7 @@ select
     executions.run_started_at,
     executions.query_completed_at,
     executions.status,
-    case
-        when executions.status in {{ dbt_artifacts.status_list(dbt_artifacts.failed_statuses()) }} then 'error'
-        when executions.status in ('warn', 'skipped') then executions.status
-        when executions.status in {{ dbt_artifacts.status_list(dbt_artifacts.idle_statuses()) }} then 'idle'
-        else 'success'
-    end as outcome,
+    {{ dbt_artifacts.outcome_of('executions.status') }} as outcome,
     coalesce(executions.is_empty or executions.is_sampled, false) as is_trial,
     coalesce(executions.was_full_refresh, false) as was_full_refresh,
     executions.total_node_runtime,

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from dbt_artifacts.reporting.history import JobRun, Row, Scope
+from dbt_artifacts.reporting.history import JobRun, Scope
 
 
 class Blocking:
     """Follows the latest graph, since the marts hold the edges of no other."""
 
-    def __init__(self, scope: Scope, job_run: JobRun, final_results: Mapping[str, Row]) -> None:
+    def __init__(self, scope: Scope, job_run: JobRun) -> None:
         self._scope = scope
-        self._ran = {node_id for node_id, result in final_results.items() if result["outcome"] != "skipped"}
+        self._ran = {result["node_id"] for result in job_run.results if result["outcome"] != "skipped"}
         # An orchestrator with a task per model leaves no result for the tasks that it holds back.
         tasks = {None, *(invocation["task_id"] for invocation in job_run.invocations)}
         before = job_run.previous.results if job_run.previous else []
         missing = {result["node_id"] for result in before if result["invocation"]["task_id"] not in tasks}
-        self._held_back = {*final_results, *missing} - self._ran
+        self._held_back = {*(result["node_id"] for result in job_run.results), *missing} - self._ran
 
     def blocked_by(self, node_id: str) -> list[str]:
         if not self._held_back:

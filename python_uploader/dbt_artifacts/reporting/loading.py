@@ -1,48 +1,83 @@
 """Fetches a `History`. The number of queries does not grow with the projects, targets or runs."""
 
-from collections.abc import Iterator, Mapping
-from datetime import datetime, timedelta
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
 from operator import itemgetter
-from typing import Any
 
 from dbt_artifacts.connection import Connection
 from dbt_artifacts.errors import DbtError
 from dbt_artifacts.reporting import queries
-from dbt_artifacts.reporting.history import History, JobRun, Row, Scope, ScopeKey, scope_of
-from dbt_artifacts.reporting.options import nothing_found
+from dbt_artifacts.reporting.history import KINDS, History, JobRun, Row, Scope, ScopeKey, scope_of
+from dbt_artifacts.reporting.options import Question, nothing_found
 from dbt_artifacts.reporting.plain_text import clean_message
+from dbt_artifacts.reporting.reading import DAWN, DUSK, Reading
 
 # Keeps the page small enough to mail. Older job runs are listed without their results.
 MAX_RESULTS = 150_000
+# A slowdown is open for a fortnight, and is judged against the three weeks before.
+LEAST_DAYS = 35
+# An incident that opened this soon after the window began may have begun before it.
+DAYS_TO_BE_SURE = {"node_failed": 2, "node_warned": 2, "exposure_unhealthy": 2, "node_creeping": 21, "test_flaky": 30}
 STARTED = itemgetter("run_started_at")
 
 
-def load_for_status(connection: Connection, days: int, filters: dict[str, str]) -> History | None:
-    """The projects and targets of one job run, with only the results that say what needs attention."""
-    loader = _Loader(connection)
-    latest = loader.latest_job_run(filters)
-    if not latest:
-        return None
-    history = loader.outline(latest, days)
-    history.scopes = [scope for scope in history.scopes if latest["job_run_id"] in scope.job_runs]
-    loader.fill(history, [scope.job_runs[latest["job_run_id"]] for scope in history.scopes], all_since=None)
+def load_for_status(connection: Connection, question: Question) -> History:
+    """With only the job runs and results that say what needs attention."""
+    loader = _start(connection, question, with_other_scopes=False)
+    history = loader.outline(with_all_runs=False)
+    wanted = [run for run in _job_runs(history) if run.summary["failed_count"] or run.summary["warned_count"]]
+    loader.add_results(history, wanted, all_since=None)
+    loader.add_findings(history, only_if_open=True)
     return history
 
 
-def load_for_page(connection: Connection, days: int, filters: dict[str, str]) -> History | None:
-    loader = _Loader(connection)
-    latest = loader.latest_job_run(filters)
-    if not latest:
-        return None
-    history = loader.outline(latest, days)
-    history.scopes = [
-        scope
-        for scope in history.scopes
-        if scope.key == (filters.get("project_name", scope.key[0]), filters.get("target_name", scope.key[1]))
-    ]
-    loader.fill(history, [scope.latest for scope in history.scopes], _start_within_limit(history))
+def load_for_page(connection: Connection, question: Question) -> History:
+    loader = _start(connection, question, with_other_scopes=True)
+    history = loader.outline(with_all_runs=True)
+    failing = {incident["last_job_run_id"] for scope in history.scopes for incident in scope.incidents}
+    wanted = [scope.latest for scope in history.scopes] + [run for run in _job_runs(history) if run.id in failing]
+    loader.add_results(history, wanted, _start_within_limit(history))
+    loader.add_findings(history, only_if_open=False)
     loader.add_critical_paths(history)
     return history
+
+
+class NoHistory(DbtError):
+    """The log has no run at all."""
+
+
+def _start(connection: Connection, question: Question, *, with_other_scopes: bool) -> "_Loader":
+    """What the question leaves open is taken to be the connection's own project and target."""
+    connection.check_log_format()
+    now = question.as_of or datetime.now(timezone.utc).replace(tzinfo=None)
+    connection.set_present(now)
+    of_run = {"job_run_id": question.job_run_id} if question.job_run_id is not None else {}
+    has_log = connection.run_operation("existing_invocations_table")
+    scopes = Reading(connection, of_run, as_of=question.as_of).query_log(queries.SCOPES) if has_log else []
+    if not scopes and not of_run:
+        raise NoHistory(nothing_found({}, []))
+
+    names = question.names() if of_run else connection.own_names() | question.names()
+    if of_run and connection.is_target_given and any(row["target_name"] == connection.target_name for row in scopes):
+        names = {"target_name": connection.target_name} | names
+    matching = [row for row in scopes if names.items() <= row.items()]
+    if not matching:
+        raise DbtError(nothing_found(of_run | names, scopes))
+
+    last_at = max(row["last_at"] for row in matching)
+    start = min(row["first_at"] for row in matching) if of_run else min(last_at, now)
+    reading = Reading(
+        connection,
+        question.names() if with_other_scopes else names,
+        since=start - timedelta(days=max(question.days, LEAST_DAYS)),
+        until=last_at if of_run else None,
+        as_of=question.as_of,
+    )
+    if not of_run and any(row["first_at"] < reading.since for row in (scopes if with_other_scopes else matching)):
+        reading.reach_back()
+    return _Loader(reading, question, {scope_of(row) for row in matching}, start - timedelta(days=question.days))
 
 
 def _job_runs(history: History) -> list[JobRun]:
@@ -59,122 +94,158 @@ def _start_within_limit(history: History) -> datetime | None:
     return start
 
 
+@dataclass
 class _Loader:
-    def __init__(self, connection: Connection) -> None:
-        connection.check_log_format()
-        if not connection.run_operation("existing_invocations_table"):
-            raise DbtError(nothing_found({}))
-        self._connection = connection
+    reading: Reading
+    question: Question
+    asked_scopes: set[ScopeKey]
+    shown_since: datetime
 
-    def latest_job_run(self, filters: dict[str, str]) -> Row | None:
-        """What the filters leave open is first taken to be the connection's own project and target."""
-        attempts = [filters]
-        if not self._connection.is_standalone and "job_run_id" not in filters:
-            project = {"project_name": self._connection.project_name}
-            attempts = [project | {"target_name": self._connection.target_name} | filters, project | filters, filters]
-        for attempt in attempts:
-            if found := self._query(queries.LATEST_JOB_RUN, matches=self._matches(attempt)):
-                return found[0]
-        return None
+    def outline(self, *, with_all_runs: bool) -> History:
+        """The jobs, the open incidents and the job runs."""
+        reading, question = self.reading, self.question
+        of_job = None
+        if question.job_name is not None:
+            of_job = f"({' or '.join(reading.is_among(name, [question.job_name]) for name in ('job_name', 'job_id'))})"
+        incidents = self._open_incidents()
+        ids = {incident["last_job_run_id"] for incident in incidents if incident["kind"].startswith("node_")}
+        wanted = reading.is_among("job_run_id", filter(None, [*ids, question.job_run_id]))
+        if with_all_runs:
+            wanted += f" or execution_count > 0 and run_started_at >= {reading.time(self.shown_since)}"
+            wanted += f" or outcome <> 'success' and run_started_at >= {reading.time(self.shown_since)}"
 
-    def outline(self, latest: Row, days: int) -> History:
-        """The job runs and their invocations."""
-        since = STARTED(latest) - timedelta(days=days)
-        summaries = {row["job_run_id"]: row for row in self._query(queries.JOB_RUNS, since=self._time(since))}
         scopes: dict[ScopeKey, Scope] = {}
-        last_by_name: dict[tuple[ScopeKey, str], JobRun] = {}
-        for invocation in sorted(self._query(queries.INVOCATIONS, since=self._time(since)), key=STARTED):
-            key, summary = scope_of(invocation), summaries.get(invocation["job_run_id"])
-            if not summary:
-                continue
-            job_runs = scopes.setdefault(key, Scope(key)).job_runs
-            if invocation["job_run_id"] not in job_runs:
-                job_run = job_runs[invocation["job_run_id"]] = JobRun(summary)
-                if summary["job_name"]:
-                    job_run.previous = last_by_name.get((key, summary["job_name"]))
-                    if summary["outcome"] != "error":
-                        last_by_name[key, summary["job_name"]] = job_run
-            job_runs[invocation["job_run_id"]].invocations.append(invocation)
-        return History(latest, since, list(scopes.values()))
+        last_sound: dict[str, JobRun] = {}
+        rows = reading.query(queries.JOB_RUNS, wanted=f"({wanted})", of_job=of_job or "true")
+        for row in sorted(rows, key=itemgetter("run_started_at", "job_run_id")):
+            job_run = JobRun(row, previous=last_sound.get(row["job_id"]) if row["is_named"] else None)
+            scopes.setdefault(scope_of(row), Scope(scope_of(row))).job_runs[job_run.id] = job_run
+            if row["outcome"] != "error":
+                last_sound[row["job_id"]] = job_run
+        history = History(self._asked_for(scopes), list(scopes.values()))
 
-    def fill(self, history: History, wanted: list[JobRun], all_since: datetime | None) -> None:
-        """Adds all but the critical paths. Results are those of `wanted`, of unmended problems, and `all_since`."""
-        for scope, row in self._by_scope(history, queries.NODES_THAT_RAN):
-            scope.nodes[row["node_id"]] = row
-        for scope, row in self._by_scope(history, queries.NODE_HISTORY, order="valid_from"):
-            scope.nodes.setdefault(row["node_id"], {}).update(row)
-            if row["change_type"] == "changed" and row["valid_from"] >= history.since:
-                scope.changes.append(row)
-        for scope, row in self._by_scope(history, queries.LINEAGE, order="child_node_id"):
-            scope.parents[row["child_node_id"]].append(row["parent_node_id"])
-            scope.children[row["parent_node_id"]].append(row["child_node_id"])
-        for scope, row in self._by_scope(history, queries.REGRESSIONS, order="run_started_at"):
-            scope.regressions.append(row)
-        for scope, row in self._by_scope(history, queries.UNRELIABLE_TESTS):
-            scope.unreliable_tests[row["node_id"]] = row
-        for scope, row in self._by_scope(history, queries.EXPOSURES):
-            scope.exposures.append(row)
+        for incident in incidents:
+            if scope_of(incident) in scopes and question.is_about(incident, history.latest):
+                scopes[scope_of(incident)].incidents.append(incident)
+        if question.job_run_id is None:
+            for scope, job in self._by_scope(history, queries.JOBS, order="job_name", of_job=of_job or "false"):
+                if question.is_about(job, history.latest):
+                    scope.jobs.append(job)
+        return history
 
-        wanted = wanted + [job_run for scope in history.scopes for job_run in scope.unmended().values()]
-        wanted += [job_run.previous for job_run in wanted if job_run.previous and job_run.summary["failed_count"]]
-        self._add_results(history, {job_run.id for job_run in wanted}, all_since)
+    def add_results(self, history: History, wanted: list[JobRun], all_since: datetime | None) -> None:
+        ids = {run.id for run in wanted} | {
+            run.previous.id for run in wanted if run.previous and run.summary["failed_count"]
+        }
+        if not ids and not all_since:
+            return
+        reading = self.reading
+        if not all_since:
+            # These are few, so only they are read.
+            reading = Reading(reading.connection, reading.names, since=DUSK, as_of=reading.as_of)
+            reading.earlier_runs = dict.fromkeys(ids, True)
+        condition = reading.is_among("job_run_id", ids)
+        condition += f" or run_started_at >= {reading.time(all_since)}" if all_since else ""
 
-    def add_critical_paths(self, history: History) -> None:
-        paths: dict[str, list[Row]] = {}
-        for step in sorted(self._query(queries.CRITICAL_PATHS, **self._window(history)), key=itemgetter("step")):
-            paths.setdefault(step["job_run_id"], []).append(step)
-        for job_run in _job_runs(history):
-            job_run.critical_path = paths.get(job_run.id, []) if job_run.has_results else []
-
-    def _add_results(self, history: History, job_run_ids: set[str], all_since: datetime | None) -> None:
+        by_key = {(scope.key, run.id): run for scope in history.scopes for run in scope.job_runs.values()}
+        for run in by_key.values():
+            run.has_results = run.id in ids or bool(all_since and STARTED(run.summary) >= all_since)
         places: dict[str, tuple[JobRun, Row]] = {}
-        for job_run in _job_runs(history):
-            if job_run.id in job_run_ids or (all_since and STARTED(job_run.summary) >= all_since):
-                job_run.has_results = True
-                places |= {row["command_invocation_id"]: (job_run, row) for row in job_run.invocations}
+        listed = f"{condition} or run_started_at >= {reading.time(self.shown_since)}" if all_since else condition
+        for invocation in sorted(reading.query(queries.INVOCATIONS, wanted=listed), key=STARTED):
+            if job_run := by_key.get((scope_of(invocation), invocation["job_run_id"])):
+                job_run.invocations.append(invocation)
+                places[invocation["command_invocation_id"]] = job_run, invocation
+
+        results = reading.query(queries.RESULTS, wanted=condition, max_message_length=queries.MAX_MESSAGE_LENGTH)
+        has_sources = any(result["node_id"].startswith("source.") for result in results)
         loaded_at = {
             (row["command_invocation_id"], row["node_id"]): row["max_loaded_at"]
-            for _, row in self._by_scope(history, queries.LATE_SOURCES)
+            for row in (reading.query(queries.LATE_SOURCES) if has_sources else [])
         }
-        for result in self._query(
-            queries.RESULTS,
-            **self._window(history),
-            all_since=all_since and self._time(all_since),
-            job_run_ids=", ".join(map(self._text, sorted(job_run_ids))),
-            max_message_length=queries.MAX_MESSAGE_LENGTH,
-        ):
-            if result["command_invocation_id"] in places:
+        for result in results:
+            if result["command_invocation_id"] in places and places[result["command_invocation_id"]][0].has_results:
                 job_run, result["invocation"] = places[result["command_invocation_id"]]
                 if result["message"]:
                     result["message"] = clean_message(result["message"])
                 elif newest := loaded_at.get((result["command_invocation_id"], result["node_id"])):
                     result["message"] = f"The source is late. Its newest row is of {newest:%Y-%m-%d %H:%M} UTC."
                 job_run.results.append(result)
-        for job_run in _job_runs(history):
+        for job_run in by_key.values():
             job_run.results.sort(key=lambda result: (STARTED(result["invocation"]), result["node_id"]))
 
-    def _by_scope(self, history: History, sql: str, order: str = "node_id") -> Iterator[tuple[Scope, Row]]:
+    def add_findings(self, history: History, *, only_if_open: bool) -> None:
+        """The nodes, and the rows of the marts that say more of an incident."""
+        kinds = {incident["kind"] for scope in history.scopes for incident in scope.incidents}
+        has_results = any(run.results for run in _job_runs(history))
+
+        def rows(sql: str, is_needed: bool, order: str = "node_id") -> Iterator[tuple[Scope, Row]]:
+            return self._by_scope(history, sql, order) if is_needed or not only_if_open else iter([])
+
+        for scope, row in rows(queries.REGRESSIONS, True, order="run_started_at"):
+            if self.question.is_about(row, history.latest):
+                scope.regressions.append(row)
+        for scope, row in rows(queries.NODES_THAT_RAN, False):
+            scope.nodes[row["node_id"]] = row
+        is_slow = any(row["is_latest"] for scope in history.scopes for row in scope.regressions)
+        for scope, row in rows(queries.NODE_HISTORY, is_slow, order="valid_from"):
+            scope.nodes.setdefault(row["node_id"], {}).update(row)
+            if row["change_type"] == "changed" and row["valid_from"] >= self.shown_since:
+                scope.changes.append(row)
+        for scope, row in rows(queries.LINEAGE, has_results, order="child_node_id"):
+            scope.parents[row["child_node_id"]].append(row["parent_node_id"])
+            scope.children[row["parent_node_id"]].append(row["child_node_id"])
+        for scope, row in rows(queries.UNRELIABLE_TESTS, "test_flaky" in kinds):
+            scope.unreliable_tests[row["node_id"]] = row
+        for scope, row in rows(queries.EXPOSURES, "exposure_unhealthy" in kinds):
+            scope.exposures.append(row)
+
+    def add_critical_paths(self, history: History) -> None:
+        paths: dict[str, list[Row]] = {}
+        for step in sorted(self.reading.query(queries.CRITICAL_PATHS), key=itemgetter("step")):
+            paths.setdefault(step["job_run_id"], []).append(step)
+        for job_run in _job_runs(history):
+            job_run.critical_path = paths.get(job_run.id, []) if job_run.has_results else []
+
+    def _open_incidents(self) -> list[Row]:
+        reading = self.reading
+        incidents = reading.query(queries.OPEN_INCIDENTS)
+        unsure = {
+            incident["cause_node_id"] or incident["node_id"]
+            for incident in incidents
+            if reading.is_partial
+            and incident["kind"] in DAYS_TO_BE_SURE
+            and incident["opened_at"] < reading.since + timedelta(days=DAYS_TO_BE_SURE[incident["kind"]])
+            and (incident["kind"] in ("node_creeping", "test_flaky") or incident["opened_at"] >= reading.since)
+        }
+        if unsure:
+            reading.add_nodes(dict.fromkeys(unsure, DAWN))
+            incidents = reading.query(queries.OPEN_INCIDENTS)
+        return sorted(incidents, key=lambda row: (KINDS.index(row["kind"]), row["opened_at"], row["incident_id"]))
+
+    def _asked_for(self, scopes: dict[ScopeKey, Scope]) -> Row:
+        question = self.question
+        runs = [
+            run.summary
+            for key, scope in scopes.items()
+            for run in scope.job_runs.values()
+            if key in self.asked_scopes
+            and question.job_run_id in (None, run.id)
+            and question.job_name in (None, run.summary["job_name"], run.summary["job_id"])
+        ]
+        if not runs:
+            asked = {name: value for name, value in dataclasses.asdict(question).items() if name[:4] == "job_"}
+            asked = {name: value for name, value in asked.items() if value is not None}
+            raise (DbtError if asked else NoHistory)(nothing_found(asked, []))
+        latest = max(runs, key=itemgetter("run_started_at", "job_run_id"))
+        if question.job_run_id is not None and len(runs) > 1:
+            wanted = self.reading.is_among("job_run_id", [question.job_run_id])
+            latest = latest | self.reading.query(queries.WHOLE_JOB_RUN, wanted=wanted)[0]
+        return latest
+
+    def _by_scope(self, history: History, sql: str, order: str, **values: str) -> Iterator[tuple[Scope, Row]]:
         scopes = {scope.key: scope for scope in history.scopes}
-        for row in sorted(self._query(sql, **self._window(history)), key=itemgetter(order)):
-            yield scopes[scope_of(row)], row
-
-    def _query(self, sql: str, **values: Any) -> list[Row]:
-        return self._connection.query(queries.PRELUDE + sql, **values)
-
-    def _window(self, history: History) -> dict[str, str]:
-        scopes = (
-            self._matches({"project_name": scope.key[0], "target_name": scope.key[1]}) for scope in history.scopes
-        )
-        return {"in_scopes": f"({' or '.join(scopes)})", "since": self._time(history.since)}
-
-    def _matches(self, values: Mapping[str, str | None]) -> str:
-        return " and ".join(
-            f"{column} is null" if value is None else f"{column} = {self._text(value)}"
-            for column, value in values.items()
-        )
-
-    def _text(self, value: str) -> str:
-        return str(self._connection.run_operation("text_literal", value=value))
-
-    def _time(self, time: datetime) -> str:
-        return str(self._connection.run_operation("time_literal", utc_text=time.isoformat(timespec="microseconds")))
+        rows = self.reading.query(sql, shown_since=self.reading.time(self.shown_since), **values)
+        for row in sorted(rows, key=itemgetter(order)):
+            if scope_of(row) in scopes:
+                yield scopes[scope_of(row)], row

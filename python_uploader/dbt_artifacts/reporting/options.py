@@ -1,12 +1,52 @@
 """The options that say which history a command reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 import click
 
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Question:
+    """An empty name still filters, so that an unset variable in a script matches nothing rather than anything."""
+
+    days: int
+    project_name: str | None = None
+    target_name: str | None = None
+    job_name: str | None = None
+    job_run_id: str | None = None
+    as_of: datetime | None = None
+
+    def names(self) -> dict[str, str]:
+        given = {"project_name": self.project_name, "target_name": self.target_name}
+        return {column: value for column, value in given.items() if value is not None}
+
+    def is_about(self, row: Row, job_run: Row) -> bool:
+        """Whether a job, an incident or a regression belongs in the answer."""
+        if self.job_run_id is not None:
+            return job_run["job_run_id"] == row.get("last_job_run_id", row.get("job_run_id")) and (
+                row.get("kind") != "job_overdue"
+            )
+        return self.job_name in (None, row["job_name"], row["job_id"])
+
+
+def _read_time(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
+    from dbt_artifacts.uploading.artifacts import parse_time
+
+    if text is None:
+        return None
+    if not (time := parse_time(text)) or not 1971 <= time.year <= 8000:
+        raise click.BadParameter("Give a time such as 2025-03-01T06:00, in UTC or with an offset.")
+    return time.replace(tzinfo=None)
+
+
 OPTIONS = [
-    click.option("--project-name", metavar="NAME", help="Read only the runs of this project."),
-    click.option("--target-name", metavar="NAME", help="Read only the runs of this target."),
+    click.option("--project-name", metavar="NAME", help="Read the runs of this project."),
+    click.option("--target-name", metavar="NAME", help="Read the runs of this target."),
     click.option(
         "--days",
         type=click.IntRange(1, 36_500),
@@ -14,6 +54,7 @@ OPTIONS = [
         show_default=True,
         help="How far to look back from the latest job run.",
     ),
+    click.option("--as-of", metavar="TIME", callback=_read_time, help="Answer as at this time. Default: now."),
 ]
 
 
@@ -23,13 +64,9 @@ def history_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def given(**filters: str | None) -> dict[str, str]:
-    """An empty value still filters, so that an unset variable in a script matches nothing rather than anything."""
-    return {column: value for column, value in filters.items() if value is not None}
-
-
-def nothing_found(filters: dict[str, str]) -> str:
+def nothing_found(filters: Mapping[str, str], scopes: list[Row]) -> str:
     if not filters:
         return "No job run has been recorded yet. Run dbt with the package's hook, or use `dbt-artifacts upload`."
     wanted = " and ".join(f"--{column.replace('_', '-')} {value!r}" for column, value in filters.items())
-    return f"No recorded job run matches {wanted}."
+    others = sorted(f"project {scope['project_name']!r}, target {scope['target_name']!r}" for scope in scopes)
+    return f"No recorded job run matches {wanted}." + (f" There is history for: {'; '.join(others)}." if others else "")

@@ -5,10 +5,12 @@ from typing import Any
 
 from dbt_artifacts.reporting.attention import needs_attention, problems
 from dbt_artifacts.reporting.history import History, JobRun, Row, Scope
-from dbt_artifacts.reporting.status import CAUSES, INTERRUPTED
+from dbt_artifacts.reporting.wording import CAUSES, INTERRUPTED, VERDICTS, describe_incident
 
 NODE_FIELDS = ("path", "materialization", "owner_name")
 CHANGE_KINDS = ("code", "config", "columns", "docs", "dependencies", "properties")
+# The other kinds are among the lists of what needs attention.
+OTHERWISE_UNSEEN = ("job_failed", "job_incomplete", "job_overdue", "rows_dropped", "node_creeping")
 # A thousand failures can each block a thousand nodes.
 MAX_BLOCKED_NAMES = 40
 
@@ -21,6 +23,7 @@ def page_data(history: History | None) -> Row:
     return {
         "written_at": datetime.now(timezone.utc),
         "causes": CAUSES,
+        "verdicts": VERDICTS,
         "interrupted": INTERRUPTED,
         "scopes": [_Packer(scope).pack() for scope in scopes],
     }
@@ -54,6 +57,11 @@ class _Packer:
             "project": scope.key[0],
             "target": scope.key[1],
             "attention": attention,
+            "incidents": [
+                {**incident, "text": describe_incident(incident, str)}
+                for incident in scope.incidents
+                if incident["kind"] in OTHERWISE_UNSEEN
+            ],
             "job_runs": job_runs,
             "nodes": [self._node(node_id) for node_id in self._nodes],
             "edges": edges,
@@ -82,6 +90,7 @@ class _Packer:
         places = {row["command_invocation_id"]: place for place, row in enumerate(job_run.invocations)}
         return {
             **job_run.summary,
+            "job_name": job_run.summary["job_name"] if job_run.summary["is_named"] else None,
             "has_results": job_run.has_results,
             "invocations": [
                 [

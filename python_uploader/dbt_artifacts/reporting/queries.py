@@ -1,57 +1,67 @@
-"""What the report and the status ask the marts, in SQL that every warehouse takes."""
+"""What the report and the status ask the models, in SQL that every warehouse takes. Values are SQL, already quoted."""
 
 MAX_MESSAGE_LENGTH = 4000
 
-# Goes before each query. The values that loading.py gives them are SQL, already quoted.
-PRELUDE = """
-{%- set is_failure = 'status in ' ~ dbt_artifacts.status_list(dbt_artifacts.failed_statuses()) -%}
-{%- set is_idle = 'status in ' ~ dbt_artifacts.status_list(dbt_artifacts.idle_statuses()) -%}
-{%- set is_problem = '(' ~ is_failure ~ " or status = 'warn')" -%}
-{%- set is_trial = 'coalesce(is_empty or is_sampled, false)' -%}
+# This one reads the log itself.
+SCOPES = """
+select project_name, target_name, min(run_started_at) as first_at, max(run_started_at) as last_at
+from (
+    select project_name, target_name, run_started_at from {{ invocations }} where {{ in_scope }}
+    union all
+    select project_name, target_name, run_started_at from {{ starts }} as starts where {{ in_scope }}
+) as runs
+group by project_name, target_name
 """
 
-_JOB_RUNS = """
+# Those that are `wanted` or the latest, each with the last run of its job that did not fail.
+JOB_RUNS = """
+with runs as (
+    select
+        *,
+        count(case when outcome <> 'error' then 1 end) over (
+            partition by job_id order by run_started_at rows between unbounded preceding and current row
+        ) as sound_runs,
+        row_number() over (
+            partition by project_name, target_name, case when {{ of_job }} then job_run_id <> '' end
+            order by run_started_at desc, job_run_id desc
+        ) as recency
+    from {{ ref('fct_dbt__job_run_outcomes') }}
+    {# A job run that built nothing but this package's models is no news. #}
+    where execution_count > 0 or outcome <> 'success' or {{ wanted }}
+),
+marked as (
+    select
+        *,
+        {{ wanted }} or recency = 1 and {{ of_job }} as is_wanted,
+        max(case when outcome = 'error' and ({{ wanted }} or recency = 1) then 1 else 0 end)
+            over (partition by job_id, sound_runs) as precedes_one
+    from runs
+)
 select
-    job_run_id, job_name, project_name, target_name, orchestrator, job_url, git_sha, outcome, run_started_at,
-    run_completed_at, elapsed_seconds, invocation_count, retry_count, execution_count, failed_count, warned_count,
-    skipped_count, critical_path_seconds
-from {{ ref('fct_dbt__job_runs') }}
-{# A job run that built nothing but this package's models is no news. #}
-where (execution_count > 0 or outcome = 'error')
+    job_run_id, job_id, job_name, is_named, project_name, target_name, orchestrator, job_url, git_sha, outcome,
+    unended_step, run_started_at, run_completed_at, elapsed_seconds, running_seconds, invocation_count, retry_count,
+    execution_count, failed_count, warned_count, skipped_count, critical_path_seconds
+from marked
+where is_wanted or precedes_one = 1 and is_named and outcome <> 'error'
 """
 
-_LATEST = """
-{% if matches %}and job_run_id in (select job_run_id from {{ ref('fct_dbt__invocations') }} where {{ matches }})
-{% endif %}
-order by run_started_at desc, job_run_id desc
-limit 1
-"""
+WHOLE_JOB_RUN = "select * from {{ ref('fct_dbt__job_runs') }} where {{ wanted }}"
 
-LATEST_JOB_RUN = _JOB_RUNS + _LATEST
+JOBS = "select * from {{ ref('dim_dbt__jobs') }} where not is_retired or {{ of_job }}"
 
-JOB_RUNS = _JOB_RUNS + "and run_started_at >= {{ since }}"
+OPEN_INCIDENTS = "select * from {{ ref('fct_dbt__incidents') }} where ended_at is null"
 
 INVOCATIONS = """
 select
     command_invocation_id, job_run_id, project_name, target_name, run_started_at, dbt_command, selection, task_id,
-    is_retry, {{ is_trial }} as is_trial
+    is_retry, coalesce(is_empty or is_sampled, false) as is_trial
 from {{ ref('fct_dbt__invocations') }}
-where run_started_at >= {{ since }}
+where {{ wanted }}
 """
 
-# The times of the latest results tell what is still failing or still slow, with no need to fetch every result.
 NODES_THAT_RAN = """
-select
-    project_name,
-    target_name,
-    node_id,
-    max(name) as name,
-    max(resource_type) as resource_type,
-    max(case when status <> 'skipped' and not {{ is_trial }} then run_started_at end) as last_result_at,
-    max(case when {{ is_problem }} and not {{ is_trial }} then run_started_at end) as last_problem_at,
-    max(case when not ({{ is_failure }} or {{ is_idle }} or {{ is_trial }}) then run_started_at end) as last_built_at
-from {{ ref('fct_dbt__executions') }}
-where {{ in_scopes }} and run_started_at >= {{ since }} and {{ dbt_artifacts.is_not_ours() }}
+select project_name, target_name, node_id, max(name) as name, max(resource_type) as resource_type
+from {{ ref('stg_dbt__results') }}
 group by project_name, target_name, node_id
 """
 
@@ -60,60 +70,64 @@ select
     project_name, target_name, node_id, name, resource_type, path, materialization, owner_name, change_type, valid_from,
     git_sha, code_changed, config_changed, columns_changed, docs_changed, dependencies_changed, properties_changed
 from {{ ref('dim_dbt__node_history') }}
-where {{ in_scopes }} and (valid_from >= {{ since }} or valid_to is null)
+where valid_from >= {{ shown_since }} or valid_to is null
 """
 
 RESULTS = """
 select
-    command_invocation_id,
-    node_id,
-    status,
-    case
-        when {{ is_failure }} then 'error'
-        when status in ('warn', 'skipped') then status
-        when {{ is_idle }} then 'idle'
-        else 'success'
-    end as outcome,
-    thread_id,
-    compile_started_at,
-    total_node_runtime,
-    coalesce(failures, rows_written) as row_count,
-    case when {{ is_problem }} then left(message, {{ max_message_length }}) end as message
-from {{ ref('fct_dbt__executions') }}
-where {{ in_scopes }} and run_started_at >= {{ since }} and {{ dbt_artifacts.is_not_ours() }} and (
-    job_run_id in ({{ job_run_ids }}){% if all_since %} or run_started_at >= {{ all_since }}{% endif %}
-)
+    results.command_invocation_id,
+    results.node_id,
+    results.name,
+    results.status,
+    {{ dbt_artifacts.outcome_of('results.status') }} as outcome,
+    case when finals.node_id is null then 0 else 1 end as is_final,
+    results.thread_id,
+    results.failures_table,
+    results.compile_started_at,
+    results.total_node_runtime,
+    coalesce(results.failures, results.rows_written) as row_count,
+    case when {{ dbt_artifacts.outcome_of('results.status') }} in ('error', 'warn')
+        then left(results.message, {{ max_message_length }}) end as message
+from {{ ref('fct_dbt__executions') }} as results
+left join {{ ref('int_dbt__final_results') }} as finals
+    on results.command_invocation_id = finals.command_invocation_id and results.node_id = finals.node_id
+where {{ dbt_artifacts.is_not_ours('results.node_id') }} and ({{ wanted }})
 """
 
 LATE_SOURCES = """
-select project_name, target_name, command_invocation_id, node_id, max_loaded_at
+select command_invocation_id, node_id, max_loaded_at
 from {{ ref('fct_dbt__source_freshness_executions') }}
-where {{ in_scopes }} and run_started_at >= {{ since }} and status in ('warn', 'error') and max_loaded_at is not null
+where status in ('warn', 'error') and max_loaded_at is not null
 """
 
 # The graph that dbt gives a hook has no unit tests, so their edges come from their results.
 LINEAGE = """
 select project_name, target_name, parent_node_id, child_node_id
 from {{ ref('dim_dbt__lineage') }}
-where {{ in_scopes }}
 union distinct
 select project_name, target_name, tested_node_id, node_id
 from {{ ref('fct_dbt__unit_test_executions') }}
-where {{ in_scopes }} and run_started_at >= {{ since }} and tested_node_id is not null
+where tested_node_id is not null
 """
 
 REGRESSIONS = """
 select
-    project_name, target_name, node_id, name, job_run_id, command_invocation_id, run_started_at, total_node_runtime,
-    baseline_seconds, ratio, likely_cause, rows_affected, usual_rows_affected
-from {{ ref('fct_dbt__runtime_regressions') }}
-where {{ in_scopes }} and run_started_at >= {{ since }}
+    slow.project_name, slow.target_name, slow.node_id, slow.name, slow.job_id, slow.job_name, slow.job_run_id,
+    slow.command_invocation_id, slow.run_started_at, slow.total_node_runtime, slow.baseline_seconds, slow.ratio,
+    slow.likely_cause, slow.rows_affected, slow.usual_rows_affected,
+    case when slow.run_started_at = builds.last_built_at then 1 else 0 end as is_latest
+from {{ ref('fct_dbt__runtime_regressions') }} as slow
+inner join (
+    select job_id, node_id, max(run_started_at) as last_built_at from {{ ref('int_dbt__builds') }} as builds
+    group by job_id, node_id
+) as builds on slow.job_id = builds.job_id and slow.node_id = builds.node_id
+where slow.run_started_at >= {{ shown_since }}
 """
 
 UNRELIABLE_TESTS = """
 select project_name, target_name, node_id, name, run_count, pass_count, flip_count, is_flaky, failing_since
 from {{ ref('fct_dbt__test_reliability') }}
-where {{ in_scopes }} and last_run_at >= {{ since }} and pass_count < run_count
+where pass_count < run_count
 """
 
 EXPOSURES = """
@@ -121,11 +135,6 @@ select
     project_name, target_name, node_id, name, type, owner_name, url, health, failed_node_id, stale_node_id,
     oldest_node_id, oldest_updated_at
 from {{ ref('fct_dbt__exposure_health') }}
-where {{ in_scopes }}
 """
 
-CRITICAL_PATHS = """
-select job_run_id, step, node_id, seconds
-from {{ ref('fct_dbt__critical_path') }}
-where run_started_at >= {{ since }}
-"""
+CRITICAL_PATHS = "select job_run_id, step, node_id, seconds from {{ ref('fct_dbt__critical_path') }}"

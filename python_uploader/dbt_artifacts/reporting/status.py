@@ -8,41 +8,48 @@ from typing import Any
 
 import click
 
-from dbt_artifacts.reporting.attention import KINDS, needs_attention
-from dbt_artifacts.reporting.history import History, Row
+from dbt_artifacts.reporting.attention import LISTS, needs_attention
+from dbt_artifacts.reporting.history import KINDS, History, Row
 from dbt_artifacts.reporting.plain_text import one_line
+from dbt_artifacts.reporting.wording import (
+    CAUSES,
+    INTERRUPTED,
+    VERDICTS,
+    Quote,
+    describe_incident,
+    describe_job,
+    duration,
+    short_name,
+)
 
 Status = dict[str, Any]
-Quote = Callable[[str], str]
 
 MAX_ITEMS = 10
 MAX_NAMES = 5
 MAX_MESSAGE_LINES = 12
-OUTCOMES = {
-    "error": ("failed", "red"),
-    "warn": ("succeeded with warnings", "yellow"),
-    "success": ("succeeded", "green"),
-}
-CAUSES = {
-    "code": "Its code changed",
-    "config": "Its config changed",
-    "compiled_sql": "A macro or var changed its SQL",
-    "rows": "It wrote many more rows",
-    "unknown": "No change of code, config, SQL or rows explains it",
-}
-INTERRUPTED = "No node failed, but dbt was stopped before it finished."
+COLOURS = {"success": "green", "warn": "yellow", "running": "yellow"}
+JOB_KINDS = {"job_failed", "job_incomplete", "job_overdue"}
 
 
 def status_of(history: History) -> Status:
-    status: Status = {"job_run": history.latest, **{kind: [] for kind in KINDS}}
+    job_run = history.latest | ({} if history.latest["is_named"] else {"job_name": None})
+    status: Status = {"job_run": job_run, **{name: [] for name in (*LISTS, "jobs", "incidents")}}
     for scope in history.scopes:
-        for kind, rows in needs_attention(scope, scope.job_runs[history.latest["job_run_id"]]).items():
-            status[kind] += rows
+        found = needs_attention(scope, scope.job_runs.get(history.latest["job_run_id"]))
+        for name, rows in (found | {"jobs": scope.jobs, "incidents": scope.incidents}).items():
+            status[name] += rows
+    status["incidents"].sort(key=lambda incident: KINDS.index(incident["kind"]))
+    worst = {incident["job_id"]: KINDS.index(incident["kind"]) for incident in reversed(status["incidents"])}
+    status["jobs"].sort(key=lambda job: worst.get(job["job_id"], len(KINDS)))
     return status
 
 
-def passes(status: Status, also_fail_on: Collection[str]) -> bool:
-    return status["job_run"]["outcome"] != "error" and not any(status[kind] for kind in also_fail_on)
+def passes(status: Status, also_fail_on: Collection[str], *, is_of_one_run: bool) -> bool:
+    outcome, kinds = status["job_run"]["outcome"], {incident["kind"] for incident in status["incidents"]}
+    found = kinds | {name for name in LISTS if status[name]}
+    if found & set(also_fail_on) or (found and "any" in also_fail_on):
+        return False
+    return outcome in ("success", "warn") if is_of_one_run else outcome != "error" and not kinds & JOB_KINDS
 
 
 def as_json(status: Status) -> str:
@@ -54,8 +61,9 @@ def as_terminal_text(status: Status) -> str:
         return click.style(one_line(text), bold=True)
 
     job_run = status["job_run"]
-    verdict, colour = OUTCOMES[job_run["outcome"]]
-    lines = [f"Job run {quote(job_run['job_run_id'])} {click.style(verdict, fg=colour, bold=True)}"]
+    verdict, colour = VERDICTS[job_run["outcome"]], COLOURS.get(job_run["outcome"], "red")
+    lines = [click.style(line, fg="red", bold=True) for line in _alarm(status)]
+    lines += [f"Job run {quote(job_run['job_run_id'])} {click.style(verdict, fg=colour, bold=True)}"]
     lines += _facts(job_run, one_line)
     for heading, items in _sections(status, quote):
         lines += ["", click.style(heading, underline=True)]
@@ -67,7 +75,8 @@ def as_terminal_text(status: Status) -> str:
 
 def as_markdown(status: Status) -> str:
     job_run = status["job_run"]
-    blocks = [f"## Job run {_code(job_run['job_run_id'])} {OUTCOMES[job_run['outcome']][0]}"]
+    blocks = [f"## {line}" for line in _alarm(status)]
+    blocks += [f"## Job run {_code(job_run['job_run_id'])} {VERDICTS[job_run['outcome']]}"]
     blocks += _facts(job_run, _code)
     for heading, items in _sections(status, _code):
         blocks.append(f"### {heading}")
@@ -96,22 +105,31 @@ class _Item:
     message: Collection[str] = ()
 
 
+def _alarm(status: Status) -> list[str]:
+    """The latest run's success must not be the first thing read while another job is down."""
+    count = len({incident["job_id"] for incident in status["incidents"] if incident["kind"] in JOB_KINDS})
+    is_hidden = status["jobs"] and count > (status["job_run"]["outcome"] not in COLOURS)
+    return [f"{count:,} {'job needs' if count == 1 else 'jobs need'} attention"] if is_hidden else []
+
+
 def _facts(job_run: Row, quote: Quote) -> list[str]:
     names = [("Job", job_run["job_name"]), ("project", job_run["project_name"]), ("target", job_run["target_name"])]
     facts = [f"{label} {quote(name)}" for label, name in names if name]
     facts.append(f"started {job_run['run_started_at']:%Y-%m-%d %H:%M} UTC")
     if job_run["elapsed_seconds"] is not None:
-        facts.append(f"took {_duration(job_run['elapsed_seconds'])}")
+        facts.append(f"took {duration(job_run['elapsed_seconds'])}")
     context = ", ".join(facts)
     counts = ", ".join(f"{job_run[f'{name}_count']:,} {name}" for name in ("failed", "warned", "skipped"))
     total = job_run["execution_count"]
     lines = [f"{context[0].upper()}{context[1:]}.", f"{total:,} result{'s' * (total != 1)}: {counts}."]
+    if job_run["unended_step"] and job_run["outcome"] != "error":
+        lines.append(f"No end of {quote(job_run['unended_step'])} is recorded.")
     return lines + [INTERRUPTED] * (job_run["outcome"] == "error" and not job_run["failed_count"])
 
 
 def _sections(status: Status, quote: Quote) -> Iterator[tuple[str, list[_Item]]]:
     def names(node_ids: list[str]) -> str:
-        shown = ", ".join(quote(_short_name(node_id)) for node_id in node_ids[:MAX_NAMES])
+        shown = ", ".join(quote(short_name(node_id)) for node_id in node_ids[:MAX_NAMES])
         return shown + (f" and {len(node_ids) - MAX_NAMES:,} more" if len(node_ids) > MAX_NAMES else "")
 
     def problem(row: Row) -> _Item:
@@ -121,10 +139,12 @@ def _sections(status: Status, quote: Quote) -> Iterator[tuple[str, list[_Item]]]
         if row["blocked"]:
             text += f" blocked {names(row['blocked'])}"
         lines = row["message"].split("\n") if row["message"] else []
+        if row.get("failures_table"):
+            text += f". Its failing rows are in {quote(row['failures_table'])}"
         return _Item(text, lines[:MAX_MESSAGE_LINES] + ["..."] * (len(lines) > MAX_MESSAGE_LINES))
 
     def regression(row: Row) -> _Item:
-        now, usual = _duration(row["total_node_runtime"]), _duration(row["baseline_seconds"])
+        now, usual = duration(row["total_node_runtime"]), duration(row["baseline_seconds"])
         return _Item(f"{quote(row['name'])} took {now}, usually {usual}. {CAUSES[row['likely_cause']]}.")
 
     def flaky_test(row: Row) -> _Item:
@@ -135,24 +155,18 @@ def _sections(status: Status, quote: Quote) -> Iterator[tuple[str, list[_Item]]]
         cause = "failed" if row["failed_node_id"] else "is out of date"
         return _Item(f"{quote(row['name'])}: {names([row['failed_node_id'] or row['stale_node_id']])} {cause}.")
 
-    headings = ["Failures", "Warnings", "Slower than usual", "Flaky tests", "Stale exposures"]
-    for kind, heading, describe in zip(
-        KINDS, headings, [problem, problem, regression, flaky_test, exposure], strict=True
-    ):
-        if rows := status[kind]:
+    others = [row for row in status["incidents"] if row["kind"] in ("job_overdue", "rows_dropped", "node_creeping")]
+    others = status["incidents"] if status["jobs"] else others
+    sections: list[tuple[str, list[Row], Callable[[Row], _Item]]] = [
+        ("Jobs", status["jobs"], lambda row: _Item(describe_job(row, quote))),
+        ("Open incidents", others, lambda row: _Item(describe_incident(row, quote))),
+        ("Failures", status["failures"], problem),
+        ("Warnings", status["warnings"], problem),
+        ("Slower than usual", status["regressions"], regression),
+        ("Flaky tests", status["flaky_tests"], flaky_test),
+        ("Stale exposures", status["stale_exposures"], exposure),
+    ]
+    for heading, rows, describe in sections:
+        if rows:
             rest = [_Item(f"and {len(rows) - MAX_ITEMS:,} more")] * (len(rows) > MAX_ITEMS)
             yield f"{heading} ({len(rows):,})", [*map(describe, rows[:MAX_ITEMS]), *rest]
-
-
-def _short_name(node_id: str) -> str:
-    """Without the type, the package, and the hash that ends a generic test's id."""
-    name = node_id.split(".", 2)[-1]
-    return re.sub(r"\.[0-9a-f]{10}$", "", name) if node_id.startswith("test.") else name
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 59.95:
-        return f"{seconds:.{2 if seconds < 1 else 1}f} s"
-    minutes, rest = divmod(round(seconds), 60)
-    parts = [(minutes, "min"), (rest, "s")] if minutes < 60 else [(minutes // 60, "h"), (minutes % 60, "min")]
-    return " ".join(f"{number} {unit}" for number, unit in parts if number)

@@ -39,6 +39,7 @@ class Log:
         environment = [{name: value} for name, value in os.environ.items() if len(value) >= MIN_UNRELATED_SECRET_LENGTH]
         self._settings["secrets"] += self._call("secrets_in", items=environment, rules=self._settings["rules"])
         self._unstable_keys = self._call("unstable_node_keys")
+        self._context_names = self._call("context_env_var_names")
         self._store: Json | None = None
         self._described = b""
         self._project: Json = {}
@@ -69,6 +70,7 @@ class Log:
     def record(self, run: Json, manifest: Json | None, *, with_definitions: bool, amending: Recorded | None) -> None:
         """A manifest tells secrets, whether or not its definitions are stored."""
         assert self._store
+        run = run | {"environment": {name: run["environment"].get(name) for name in self._context_names}}
         project = self._describe(run, manifest) | ({} if with_definitions else WITHOUT_DEFINITIONS)
         earlier = None
         if amending:

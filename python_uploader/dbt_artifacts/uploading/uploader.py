@@ -89,7 +89,7 @@ class Uploader:
         manifest_path, manifest = self._manifest_of(invocation, document["results"])
         as_it_ran = manifest is not None and self._is_as_it_ran(manifest, invocation, document)
         names = namer.names(invocation, document["results"], manifest)
-        run = runs.make_run(invocation, document, manifest, names, as_it_ran=as_it_ran)
+        run = self._complete(runs.make_run(invocation, document, manifest, names, as_it_ran=as_it_ran))
 
         adds = log.what_is_missing(recorded, run, manifest if as_it_ran else None) if log and recorded else None
         if recorded and not adds:
@@ -111,6 +111,10 @@ class Uploader:
                 adds=adds,
             )
         )
+
+    def _complete(self, run: Json) -> Json:
+        """For an uploader that knows more than the files do."""
+        return run
 
     def _is_as_it_ran(self, manifest: Json, invocation: Invocation, document: Json) -> bool:
         return vouching.is_as_it_ran(manifest, invocation, document)

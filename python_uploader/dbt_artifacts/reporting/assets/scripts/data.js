@@ -74,7 +74,7 @@ function unpack(packed) {
       seconds,
       step: place + 1,
     }));
-    const { command, selection } = job.invocations[0];
+    const { command, selection } = job.invocations[0] ?? { command: row.unended_step };
     job.title = row.job_name ?? ["dbt", command, selection?.replace(/(.{60}).+/su, "$1…")].filter(Boolean).join(" ");
     job.problems = row.problems.map(unpackProblem);
     return job;

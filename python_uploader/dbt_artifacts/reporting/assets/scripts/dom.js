@@ -36,7 +36,10 @@ const ICONS = {
   theme: "M13.8 9.6A6 6 0 1 1 6.4 2.2a4.9 4.9 0 0 0 7.4 7.4Z",
 };
 
-function icon(name) {
+const LOOKS_LIKE = { unfinished: "error", incomplete: "error", running: "idle" };
+
+function icon(kind) {
+  const name = LOOKS_LIKE[kind] ?? kind;
   const make = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
   const svg = make("svg");
   svg.setAttribute("viewBox", "0 0 16 16");
@@ -46,7 +49,7 @@ function icon(name) {
   return svg;
 }
 
-const badge = (kind, text) => el(`span.badge.${kind}`, icon(kind), text);
+const badge = (kind, text) => el(`span.badge.${LOOKS_LIKE[kind] ?? kind}`, icon(kind), text);
 
 const card = (title, note, ...content) =>
   el("section.card", { "aria-label": title }, el("header", el("h2", title), note && el("span.muted", note)), content);

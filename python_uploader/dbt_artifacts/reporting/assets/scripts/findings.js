@@ -94,6 +94,14 @@ function exposureFinding(exposure) {
   ];
 }
 
+const incidentFinding = (incident) => [
+  findingTitle(
+    incident.kind === "node_creeping" ? "slow" : "error",
+    incident.node_id ? nodeIdLink(incident.node_id) : el("span.name", incident.job_name),
+  ),
+  el("p", incident.text),
+];
+
 /** Oldest first. Each is `{ outcome, label, href }`. */
 const strip = (entries) =>
   el(

@@ -30,6 +30,12 @@ const fullTime = (time) => `${new Date(time).toISOString().slice(0, 16).replace(
 
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-const JOB_OUTCOMES = { success: "Succeeded", warn: "Warnings", error: "Failed" };
-const JOB_VERDICTS = { success: "succeeded", warn: "succeeded with warnings", error: "failed" };
-const SEVERITY = { error: 4, warn: 3, skipped: 2, idle: 1, success: 0 };
+const JOB_OUTCOMES = {
+  success: "Succeeded",
+  warn: "Warnings",
+  error: "Failed",
+  unfinished: "Unfinished",
+  incomplete: "Incomplete",
+  running: "Running",
+};
+const SEVERITY = { error: 4, unfinished: 4, incomplete: 4, running: 2, warn: 3, skipped: 2, idle: 1, success: 0 };

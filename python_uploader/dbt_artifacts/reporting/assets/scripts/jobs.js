@@ -4,7 +4,7 @@ function jobsPage() {
     .map((job) => ({
       time: job.time,
       value: job.elapsed_seconds,
-      kind: job.outcome,
+      kind: LOOKS_LIKE[job.outcome] ?? job.outcome,
       note: JOB_OUTCOMES[job.outcome],
       href: jobAddress(job.id),
       job,

@@ -31,7 +31,7 @@ function overviewPage() {
       ".headline",
       el(
         "",
-        el("h1", icon(job.outcome), `The latest job run ${JOB_VERDICTS[job.outcome]}`),
+        el("h1", icon(job.outcome), `The latest job run ${REPORT.verdicts[job.outcome]}`),
         el(
           "p.muted.phrases",
           joined(
@@ -49,21 +49,25 @@ function overviewPage() {
       el(".recent", el("span.muted", "Recent job runs"), strip(recent)),
     ),
     interruptionNote(job),
+    findingsCard("Jobs and trends", scope.incidents, incidentFinding),
     el(".tiles", tiles),
     sideBySide([cards.slice(0, 2), cards.slice(2)]),
     !cards.some(Boolean) &&
+      !scope.incidents.length &&
       job.outcome === "success" &&
       el(
         ".card.all-clear",
         icon("success"),
         el("h2", "Nothing needs attention"),
-        el("p.muted", "No node is failing or slower than usual, no test is flaky, and no exposure is stale."),
+        el("p.muted", "No job is failing or late, no node is failing or slower than usual, no test is flaky, and no exposure is stale."),
       ),
   ];
 }
 
 const interruptionNote = (job) =>
-  job.outcome === "error" && !job.failed_count && el("p.card.notice", REPORT.interrupted);
+  job.outcome === "error"
+    ? !job.failed_count && el("p.card.notice", REPORT.interrupted)
+    : job.unended_step && el("p.card.notice", "No end of ", el("code", job.unended_step), " is recorded.");
 
 function emptyHistoryPage() {
   const step = (text, code) => el("li", text, el("pre", code));
@@ -72,7 +76,10 @@ function emptyHistoryPage() {
     el("h1", "No runs have been recorded yet"),
     el(
       "ol",
-      step("Add the hook to dbt_project.yml:", 'on-run-end: ["{{ dbt_artifacts.upload_results(results) }}"]'),
+      step(
+        "Add the hooks to dbt_project.yml:",
+        'on-run-start: ["{{ dbt_artifacts.record_start() }}"]\non-run-end: ["{{ dbt_artifacts.upload_results(results) }}"]',
+      ),
       step("Run your project, or upload the files of earlier runs:", "dbt build\n# or\ndbt-artifacts upload target/"),
       step("Write this page again:", "dbt-artifacts report"),
     ),

@@ -1,0 +1,101 @@
+"""A throwaway dbt project with the user's config and macros but none of their models, so that it always parses."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+from dbt_artifacts.errors import DbtError
+from dbt_artifacts.options import Warehouse
+from dbt_artifacts.package import PACKAGE_NAME, package_folder
+
+# The log is where this model is built.
+ANCHOR = "models/sources/invocations.sql"
+KEPT_KEYS = ("name", "profile", "vars", "quoting", "flags")
+NEEDS_MACROS = ("dispatch", "query-comment")
+SCHEMA_AS_GIVEN = "{% macro generate_schema_name(name, node) %}{{ name or target.schema }}{% endmacro %}"
+
+
+def write_project(folder: Path, project: Path | None, warehouse: Warehouse) -> Path:
+    """Returns the folder of the dbt_artifacts package that it uses. With no `project`, that is the command's own."""
+    config = read_config(project) if project else {"name": "dbt_artifacts_reader", "profile": warehouse.profile}
+    installed = _installed_packages(project, config) if project else {}
+    if project and PACKAGE_NAME not in installed and not warehouse.log_schema:
+        raise DbtError(
+            "This dbt project does not have the dbt_artifacts package. "
+            "Add it to packages.yml and run `dbt deps`, or use --log-schema or --duckdb."
+        )
+    ours = installed.pop(PACKAGE_NAME, package_folder())
+    write_package(folder, ours)
+
+    settings = {key: config[key] for key in KEPT_KEYS if key in config}
+    models = config.get("models") or {}
+    settings["models"] = {
+        key: value for key, value in models.items() if key == PACKAGE_NAME or _is_place_or_switch(key, value)
+    }
+    if project and not warehouse.log_schema:
+        settings |= {key: config[key] for key in NEEDS_MACROS if key in config} | _macro_paths(project, config)
+        for name, package in installed.items():
+            _write_config(folder / "dbt_packages" / name, {"name": name, **_macro_paths(package, read_config(package))})
+    else:
+        settings["models"] = {PACKAGE_NAME: {"+schema": warehouse.log_schema}}
+        (folder / "macros").mkdir()
+        (folder / "macros" / "schema.sql").write_text(SCHEMA_AS_GIVEN, encoding="utf-8")
+    if warehouse.log_database:
+        settings["models"][PACKAGE_NAME]["+database"] = warehouse.log_database
+    _write_config(folder, settings)
+    if project and (project / "vars.yml").is_file():
+        shutil.copyfile(project / "vars.yml", folder / "vars.yml")
+    return ours
+
+
+def write_package(folder: Path, package: Path) -> None:
+    """Its macros and one model. The commands read the other models' SQL themselves, which spares dbt parsing it."""
+    installed = folder / "dbt_packages" / PACKAGE_NAME
+    _write_config(installed, {"name": PACKAGE_NAME, **_macro_paths(package, {})})
+    if (package / ANCHOR).is_file():
+        (installed / ANCHOR).parent.mkdir(parents=True)
+        shutil.copyfile(package / ANCHOR, installed / ANCHOR)
+        # With no YAML at all, the macros would take it that dbt has stopped showing them any.
+        (installed / "models" / "empty.yml").write_text("version: 2", encoding="utf-8")
+
+
+def read_config(project: Path) -> dict[str, Any]:
+    file = project / "dbt_project.yml"
+    try:
+        config = yaml.safe_load(file.read_bytes())
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise DbtError(f"Cannot read {file}: {error}") from error
+    if not isinstance(config, dict):
+        raise DbtError(f"{file} holds no settings.")
+    return config
+
+
+def configured_path(config: dict[str, Any], key: str, default: str) -> str:
+    try:
+        return jinja2.Template(str(config.get(key) or default)).render(env_var=os.environ.get)
+    except jinja2.TemplateError:
+        return default
+
+
+def _installed_packages(project: Path, config: dict[str, Any]) -> dict[str, Path]:
+    folder = project / configured_path(config, "packages-install-path", "dbt_packages")
+    return {str(read_config(file.parent).get("name")): file.parent for file in folder.glob("*/dbt_project.yml")}
+
+
+def _is_place_or_switch(key: str, value: object) -> bool:
+    return key.lstrip("+") in ("database", "project", "catalog", "schema", "dataset", "enabled", "file_format") and (
+        not isinstance(value, dict)
+    )
+
+
+def _macro_paths(project: Path, config: dict[str, Any]) -> dict[str, list[str]]:
+    return {"macro-paths": [str((project / path).resolve()) for path in config.get("macro-paths") or ["macros"]]}
+
+
+def _write_config(folder: Path, settings: dict[str, Any]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "dbt_project.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")

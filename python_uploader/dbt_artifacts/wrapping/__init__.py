@@ -1,0 +1,1 @@
+"""`dbt-artifacts run`: runs dbt, and records what no hook can."""

@@ -1,0 +1,203 @@
+"""A seeded simulation of a team's 90 days: 1,000 nodes, four jobs, and faults of every kind."""
+
+import math
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+DAYS = 90
+# Faults are planted from this day on. Incidents before it count as false like any other.
+FIRST_FAULT_DAY = 21
+MODELS, TESTS, EXPOSURES = 400, 595, 5
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+
+
+@dataclass
+class Node:
+    id: str
+    parents: list[str]
+    seconds: float = 0
+    noise: float = 0
+    rows: float | None = None
+    monday: float = 1
+    is_empty_on_sunday: bool = False
+    is_empty_at_night: bool = False
+
+
+@dataclass
+class Fault:
+    kind: str
+    job: str
+    node_id: str | None
+    start: datetime
+    end: datetime
+    size: float = 0
+    shown_at: list[datetime] = field(default_factory=list)
+    """The runs that show it."""
+
+    def reaches(self, job: str) -> bool:
+        """A broken node is broken in every job of its target."""
+        is_of_node = self.kind in ("node_failed", "node_warned", "test_flaky") and self.job != "pull_requests"
+        return job == self.job or (is_of_node and job != "pull_requests")
+
+
+@dataclass
+class Step:
+    job: str
+    run_id: str
+    command: str
+    started_at: datetime
+    target: str = "prod"
+    schema: str = "prod"
+    ending: str = "ended"
+    results: list[tuple[str, str, float, int | None]] = field(default_factory=list)
+
+
+class Team:
+    def __init__(self, seed: int) -> None:
+        self.chance = chance = random.Random(seed)
+        self.start = datetime(2024, 1, 1) + chance.randrange(7) * DAY
+        self.end = self.start + DAYS * DAY
+        models = [self._model(number) for number in range(MODELS)]
+        tests = [
+            Node(f"test.team.t{number}", [chance.choice(models).id], chance.lognormvariate(0, 0.8), 0.2)
+            for number in range(TESTS)
+        ]
+        self.exposures = [Node(f"exposure.team.e{number}", [models[-1 - number].id]) for number in range(EXPOSURES)]
+        self.nodes = {node.id: node for node in models + tests}
+        self.selections = {
+            "hourly": chance.sample(models, 60) + chance.sample(tests, 40),
+            "nightly": models + tests,
+            "weekdays": chance.sample(models, 80),
+        }
+        self.edits = [(self.start + day * DAY + 15 * HOUR, chance.choice(models).id) for day in range(DAYS)]
+        self.faults: list[Fault] = []
+        self._plant()
+
+    def steps(self) -> Iterator[Step]:
+        for hour in range(DAYS * 24):
+            time = self.start + hour * HOUR
+            is_weekday = time.weekday() < 5
+            yield from self._job_run("hourly", time)
+            if time.hour == 2:
+                yield from self._job_run("nightly", time)
+            if time.hour == 7 and is_weekday:
+                yield from self._job_run("weekdays", time)
+            if is_weekday and 9 <= time.hour < 17 and self.chance.random() < 0.5:
+                yield self._pull_request(time + self.chance.random() * HOUR)
+
+    def _model(self, number: int) -> Node:
+        chance = self.chance
+        return Node(
+            id=f"model.team.m{number}",
+            parents=[f"model.team.m{chance.randrange(number)}" for _ in range(2)] if number > 40 else [],
+            seconds=chance.lognormvariate(math.log(5), 1.3),
+            noise=chance.uniform(0.05, 0.2),
+            rows=chance.lognormvariate(math.log(2000), 1.5) if chance.random() < 0.6 else None,
+            monday=chance.uniform(1.3, 2.5) if chance.random() < 0.15 else 1,
+            is_empty_on_sunday=chance.random() < 0.1,
+            is_empty_at_night=chance.random() < 0.1,
+        )
+
+    def _plant(self) -> None:
+        chance, taken = self.chance, set()
+
+        def plant(kind: str, job: str, days: float, size: float = 0, among: list[Node] | None = None) -> Fault:
+            node = chance.choice([node for node in among if node.id not in taken]) if among else None
+            taken.add(node and node.id)
+            start = self.start + chance.uniform(FIRST_FAULT_DAY, DAYS - 4 - days) * DAY
+            self.faults.append(Fault(kind, job, node and node.id, start, start + days * DAY, size))
+            return self.faults[-1]
+
+        for exposure in self.exposures[:2]:
+            cause = plant("node_failed", "nightly", 2, among=[self.nodes[exposure.parents[0]]])
+            self.faults.append(Fault("exposure_unhealthy", "nightly", exposure.id, cause.start, cause.end))
+        for job, nodes in self.selections.items():
+            models = [node for node in nodes if node.id.startswith("model.")]
+            tests = [node for node in nodes if node.id.startswith("test.")]
+            long_enough = [node for node in models if node.seconds >= 6]
+            for _ in range(2):
+                plant("node_failed", job, chance.uniform(3, 4), among=models)
+                plant("node_creeping", job, 20, 1.05, long_enough)
+                for size in (0, 0.05):
+                    loads = [node for node in models if (node.rows or 0) >= 200]
+                    plant("rows_dropped", job, chance.uniform(5, 8), size, loads)
+                for is_edit in (True, False):
+                    fault = plant("node_slower", job, chance.uniform(5, 20), chance.uniform(2.5, 6), long_enough)
+                    self.edits += [(fault.start, fault.node_id), (fault.end, fault.node_id)] * is_edit
+                if tests:
+                    plant("node_warned", job, chance.uniform(1, 5), among=tests)
+                    plant("test_flaky", job, 20, 0.05 if job == "hourly" else 0.3, tests)
+        plant("job_failed", "hourly", 0.1)
+        plant("job_failed", "nightly", 1)
+        plant("job_overdue", "hourly", 1)
+        plant("job_overdue", "nightly", 2)
+        plant("job_incomplete", "hourly", 0.1)
+        plant("job_incomplete", "weekdays", 4)
+
+    def _job_run(self, job: str, slot: datetime) -> Iterator[Step]:
+        chance = self.chance
+        time = slot + timedelta(seconds=chance.uniform(0, 300))
+        active = [fault for fault in self.faults if fault.reaches(job) and fault.start <= time < fault.end]
+        of_job = {fault.kind: fault for fault in active if not fault.node_id}
+        if "job_overdue" in of_job:
+            of_job["job_overdue"].shown_at.append(time)
+            return
+        step = Step(job, f"{job}:{slot:%j-%H}", "run" if job == "weekdays" else "build", time)
+        for fault in of_job.values():
+            fault.shown_at.append(time)
+        if "job_failed" in of_job or ("job_incomplete" in of_job and job == "hourly"):
+            step.ending = "interrupted" if "job_failed" in of_job else "killed"
+            yield step
+            return
+
+        # The whole warehouse is now and then slow.
+        load = chance.lognormvariate(0, 0.05) * (1.5 if chance.random() < 0.01 else 1)
+        faults = {fault.node_id: fault for fault in active}
+        step.results = [self._result(node, job, time, load, faults.get(node.id)) for node in self.selections[job]]
+        for fault in active:
+            if fault.kind == "exposure_unhealthy":
+                fault.shown_at.append(time)
+        yield step
+        if job == "weekdays" and "job_incomplete" not in of_job and all(row[1] != "error" for row in step.results):
+            yield Step(job, step.run_id, "snapshot", time + timedelta(minutes=11))
+
+    def _result(
+        self, node: Node, job: str, time: datetime, load: float, fault: Fault | None
+    ) -> tuple[str, str, float, int | None]:
+        chance = self.chance
+        rhythm = node.monday if time.weekday() == 0 else 1
+        spike = chance.uniform(2, 5) if chance.random() < 0.002 else 1
+        seconds = node.seconds * rhythm * load * spike * chance.lognormvariate(0, node.noise)
+        is_empty = node.is_empty_on_sunday and time.weekday() == 6
+        is_empty |= node.is_empty_at_night and job == "hourly" and time.hour < 6
+        rows = node.rows and round(node.rows * rhythm * chance.lognormvariate(0, 0.2) * (not is_empty))
+        status, is_shown = "pass" if node.id.startswith("test.") else "success", True
+        match fault and fault.kind:
+            case "node_failed":
+                status = "error"
+            case "node_warned":
+                status = "warn"
+            case "node_slower":
+                seconds *= fault.size
+            case "node_creeping":
+                seconds *= fault.size ** ((time - fault.start) / DAY)
+            case "rows_dropped":
+                rows, is_shown = round(rows * fault.size), not is_empty
+            case "test_flaky":
+                is_shown = chance.random() < fault.size
+                status = "fail" if is_shown else status
+        if fault and is_shown:
+            fault.shown_at.append(time)
+        return node.id, status, seconds, rows
+
+    def _pull_request(self, time: datetime) -> Step:
+        chance, number = self.chance, f"{time:%j%H}"
+        step = Step("pull_requests", f"pr{number}", "build", time, "ci", f"pr{number}")
+        for node in chance.sample(list(self.nodes.values()), 10):
+            status = "error" if chance.random() < 0.015 else "pass" if node.id.startswith("test.") else "success"
+            step.results.append((node.id, status, node.seconds * chance.lognormvariate(0, 0.2), None))
+            if status == "error":
+                self.faults.append(Fault("node_failed", step.job, node.id, time, time + HOUR, shown_at=[time]))
+        return step

@@ -334,11 +334,23 @@ def scatters(s):
         s.run("nightly", night(number), [result(node_id, 30 * chance.uniform(0.75, 1.25)) for node_id in (A, B, C, D)])
 
 
-@scene()
+def workflow(s, command, hours):
+    env = {"GITHUB_RUN_ID": f"{s.name}:{hours}", "GITHUB_WORKFLOW": "dbt"} if s.is_named else {}
+    s.run(command, hours, ok(A), env=env)
+
+
+@scene(both_ways=True)
 def first_command_edited(s):
-    for number in nights(8):
-        env = {"GITHUB_RUN_ID": f"7{number}", "GITHUB_WORKFLOW": "Nightly"}
-        s.run("old" if number > 1 else "new", night(number), ok(A), env=env)
+    workflow(s, "by_hand", night(66) + 3)
+    for number in nights(70):
+        workflow(s, "old" if number > 63 else "new", night(number))
+
+
+@scene(both_ways=True)
+def dies_beside_a_new_command(s):
+    for number in range(8, 2, -1):
+        workflow(s, "nightly", night(number))
+    workflow(s, "by_hand", night(2) + 3)
 
 
 @scene()

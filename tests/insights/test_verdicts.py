@@ -47,6 +47,7 @@ EXPECTED = {
     "two_targets": [FAILING, ("node_failed", A, OPEN)],
     "retried_after_seven_hours": [("job_failed", None, "resolved"), ("node_failed", A, "resolved")],
     "typed_by_hand": [("job_failed", None, "resolved"), ("node_failed", A, "resolved")],
+    "dies_beside_a_new_command": [("job_overdue", None, OPEN)],
     "stated": [("job_failed", None, "retired"), ("job_overdue", None, OPEN), ("node_failed", D, "retired")],
 }
 
@@ -122,7 +123,7 @@ def test_jobs_are_learnt(played):
     assert (job["latest_outcome"], job["unended_step"]) == ("incomplete", second)
     assert (job["last_success_at"], job["next_due_at"], job["is_overdue"]) == (ago(night(1)), ago(night(-1)), False)
     assert sorted(job["latest_outcome"] for job in played.jobs["two_gitlab_schedules"]) == ["error", "success"]
-    assert sorted(job["is_retired"] for job in played.jobs["first_command_edited"]) == [False, True]
+    assert one(played.jobs["first_command_edited"], is_retired=True)["first_command"] == "build --select old"
     assert one(played.jobs["stated"], is_overdue=True)["owner_name"] == "O'Neil"
 
 

@@ -54,7 +54,8 @@ jobs as (
 ),
 totals as (
     select
-        job, count(*) as run_count, max(started_at) as latest_at, max(job_name) as job_name,
+        job, count(*) as run_count, min(started_at) as first_at, max(started_at) as latest_at,
+        max(job_name) as job_name,
         count(case when started_at >= {{ since }} then 1 end) as recent_count,
         max(case when started_at < {{ since }} and has_error = 0 then started_at end) as clean_at,
         max(case when started_at < {{ since }} and has_error = 1 then started_at end) as failed_at,
@@ -69,17 +70,19 @@ earlier as (
                 totals.failed_at is not null and jobs.started_at > coalesce(totals.clean_at, {{ dawn }})
                 or row_number() over (partition by jobs.job order by jobs.started_at desc) <= {{ runs }} - recent_count
             ) as with_results,
-        totals.run_count >= 4 and {{ dbt_artifacts.seconds('jobs.started_at', 'totals.latest_at') }} < {{ seconds }}
-            as is_late_in_its_life
+        totals.run_count >= 4 and (
+            jobs.started_at = totals.first_at
+            or {{ dbt_artifacts.seconds('jobs.started_at', 'totals.latest_at') }} < {{ seconds }}
+        ) as tells_its_schedule
     from jobs inner join totals on jobs.job = totals.job
     where jobs.started_at < {{ since }} and (
-        totals.recent_count < {{ runs }} or totals.reaches_to >= {{ since }}
+        jobs.started_at = totals.first_at or totals.recent_count < {{ runs }} or totals.reaches_to >= {{ since }}
         or totals.failed_at > coalesce(totals.clean_at, {{ dawn }})
         or {{ dbt_artifacts.seconds(since, 'totals.latest_at') }} < {{ seconds }}
     )
 )
 select job_run_id, case when with_results then 1 else 0 end as with_results
-from earlier where with_results or is_late_in_its_life
+from earlier where with_results or tells_its_schedule
 union all
 select started.job_run_id, 1
 from (select * from {{ starts }} as starts where {{ in_scope }} and run_started_at < {{ since }}) as started
@@ -185,7 +188,7 @@ class Reading:
         return self.connection.query(PRELUDE + sql, **self._values(), **values)
 
     def reach_back(self) -> None:
-        """Adds each job's last runs, and the start of each failure that was open when the window began."""
+        """Adds each job's first and last runs, and the start of each failure that was open when the window began."""
         self.is_partial = True
         for row in self.query_log(EARLIER_RUNS, runs=RUNS_OF_A_JOB, seconds=SECONDS_OF_A_JOB):
             self.earlier_runs[row["job_run_id"]] = bool(row["with_results"] or self.earlier_runs.get(row["job_run_id"]))

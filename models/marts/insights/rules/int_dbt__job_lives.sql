@@ -1,12 +1,32 @@
 {% set now = dbt_artifacts.epoch(dbt_artifacts.present()) %}
-{% set by_name = "partition by scope_key, given_name, next_started is null order by first_started, job_id" %}
 
-with waits as (
+with sides as (
+    select true as is_birth
+    union all
+    select false as is_birth
+),
+
+-- Each job stands at its first run, and again just before its next turn, to meet the first job that is born after that.
+moments as (
+    select
+        waits.*,
+        sides.is_birth,
+        least(coalesce(waits.cadence, 0) / 4, 3600) as leeway,
+        coalesce(waits.given_name, cast(round(ln(waits.cadence)) as {{ dbt_artifacts.text_type() }})) as family
+    from {{ dbt_artifacts.our('int_dbt__due_times') }} as waits
+    cross join sides
+    where waits.next_started is null or not sides.is_birth
+),
+
+waits as (
     select
         *,
-        lead(first_started) over ({{ by_name }}) as heir_started,
-        lead(cadence) over ({{ by_name }}) as heir_cadence
-    from {{ dbt_artifacts.our('int_dbt__due_times') }}
+        min(case when is_birth then first_started end) over (
+            partition by scope_key, family
+            order by case when is_birth then first_started else coalesce(due - leeway, 0) end desc
+            rows between unbounded preceding and 1 preceding
+        ) as heir_started
+    from moments
 ),
 
 ends as (
@@ -16,14 +36,12 @@ ends as (
             when next_started is not null then null
             when {{ dbt_artifacts.stated_for_job('retired') }} = 1 then started
             -- Its first command was edited: a new job took its next turn, under its name or on its schedule.
-            when
-                heir_started > started and heir_started between due - cadence / 4 and overdue
-                and (given_name is not null or abs(heir_cadence - cadence) <= cadence / 10)
-                then heir_started
+            when heir_started > started and heir_started <= due + leeway then heir_started
             when cadence is null and given_name is null and started + {{ dbt_artifacts.fortnight() }} < {{ now }}
                 then started + {{ dbt_artifacts.fortnight() }}
         end as retired
     from waits
+    where not is_birth
 )
 
 select

@@ -24,7 +24,8 @@
 {% macro looks_unfit(json) %}
     {%- do return(
         not json or '\\u0000' in json or 'NaN' in json or 'Infinity' in json
-        or ('\\ud' in json and modules.re.search('\\\\ud[89a-f]', json)) or modules.re.search('[0-9]{19}[,\\]}]', json)
+        or ('\\ud' in json and modules.re.search('\\\\ud[89a-f]', json))
+        or (modules.re.search('[0-9]{19}[,\\]}]', json) and modules.re.search('[^.0-9][0-9]{19,}[,\\]}]', json))
     ) %}
 {%- endmacro %}
 

@@ -11,13 +11,15 @@
 {# [id, node, parents, macros] for each node to store, in a form that is the same after any parse. This loop is hot. #}
 {% macro stable_nodes(manifest) %}
     {%- set dropped = dbt_artifacts.unstable_node_keys() + ['depends_on'] %}
-    {%- set entries = [] %}
+    {#- Looking a method up costs as much as calling it. dbt 2 can only do both at once. #}
+    {%- set entries, can_keep_methods = [], dbt_version[:2] != '2.' %}
 
     {%- for section in ['nodes', 'sources', 'exposures', 'functions'] %}
         {%- for node_id, given in (manifest[section] or {}).items()
             if node_id[:9] not in ['operation', 'analysis.'] and (given['config'] or {})['enabled'] is not false %}
             {%- set node = dict(given) %}
-            {%- for key in dropped if key in given %}{% do node.pop(key) %}{% endfor %}
+            {%- set remove = node.pop if can_keep_methods %}
+            {%- for key in dropped if key in given %}{% do remove(key) if remove else node.pop(key) %}{% endfor %}
 
             {#- dbt builds these lists from sets. #}
             {%- for key in ['tags', 'sources', 'primary_key'] if key in given and given[key] and given[key][1:] %}

@@ -41,24 +41,7 @@
             order by kind desc, last_upload_id desc
             limit 10
         ) as graphs
-        {% if job_run_id %}
-        union all
-        select 'node', node_id, sum(total_node_runtime) from (
-            select distinct upload_id, node_id, total_node_runtime
-            from {{ relations['executions'] }}
-            where {{ is_near }} and node_id is not null
-                and status not in ('{{ dbt_artifacts.idle_statuses() | join("', '") }}')
-                and upload_id in (
-                    select min(upload_id)
-                    from {{ relations['invocations'] }}
-                    where {{ is_near }} and {{ is_same_target }}
-                        and job_run_id = {{ dbt_artifacts.name_literal(job_run_id, store) }}
-                        and command_invocation_id <> {{ dbt_artifacts.name_literal(run['invocation_id'], store) }}
-                    group by command_invocation_id
-                )
-        ) as results
-        group by node_id
-        {% endif %}
+        {{ dbt_artifacts.job_seconds_sql(store, run, job_run_id, is_near, is_same_target) if job_run_id }}
     {% endset %}
 
     {%- set known = {'format_version': none, 'graph_id': none, 'recent_graphs': [], 'job_seconds': {}} %}
@@ -72,6 +55,27 @@
         {%- endif %}
     {%- endfor %}
     {%- do return(known) %}
+{%- endmacro %}
+
+
+{% macro job_seconds_sql(store, run, job_run_id, is_near, is_same_target) %}
+    {%- set relations = store['relations'] %}
+    union all
+    select 'node', node_id, sum(total_node_runtime) from (
+        select distinct upload_id, node_id, total_node_runtime
+        from {{ relations['executions'] }}
+        where {{ is_near }} and node_id is not null
+            and status not in ('{{ dbt_artifacts.idle_statuses() | join("', '") }}')
+            and upload_id in (
+                select min(upload_id)
+                from {{ relations['invocations'] }}
+                where {{ is_near }} and {{ is_same_target }}
+                    and job_run_id = {{ dbt_artifacts.name_literal(job_run_id, store) }}
+                    and command_invocation_id <> {{ dbt_artifacts.name_literal(run['invocation_id'], store) }}
+                group by command_invocation_id
+            )
+    ) as results
+    group by node_id
 {%- endmacro %}
 
 

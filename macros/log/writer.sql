@@ -27,17 +27,28 @@
     {%- if dbt_version[:2] == '2.' and modules.re.search('[^ -~\\s]', tojson(rows)) %}
         {%- set room = room // 4 %}
     {%- endif %}
-    {%- set batch = namespace(texts=[], size=0) %}
+    {%- set statement = {'table': table, 'head': head, 'tail': tail, 'room': room} %}
+    {%- set text = dbt_artifacts.escape_text(dbt_artifacts.fit_json(rows, kinds)[1:-1], dialect) if not rows[100:] %}
+    {%- if text and text | length <= room %}
+        {%- do dbt_artifacts.send_insert(store, table, head ~ text ~ tail) %}
+    {%- else %}
+        {%- do dbt_artifacts.insert_in_batches(store, statement, rows) %}
+    {%- endif %}
+{%- endmacro %}
+
+
+{% macro insert_in_batches(store, statement, rows) %}
+    {%- set dialect, table, room = store['dialect'], statement['table'], statement['room'] %}
+    {%- set kinds, batch = store['tables'][table]['columns'], namespace(texts=[], size=0) %}
     {%- for chunk in rows | batch(100) %}
-        {%- set json = dbt_artifacts.attempt(dbt_artifacts.encode_rows, chunk, kinds) %}
-        {%- if dbt_artifacts.looks_unfit(json) %}
-            {%- set json = dbt_artifacts.encode_rows(dbt_artifacts.plain_rows(chunk, kinds), kinds) %}
-        {%- endif %}
+        {%- set json = dbt_artifacts.fit_json(chunk, kinds) %}
         {%- set whole_chunk = dbt_artifacts.escape_text(json[1:-1], dialect) %}
-        {%- set fits = batch.size + whole_chunk | length <= room %}
-        {%- for text in ([whole_chunk] if fits else dbt_artifacts.fitted_rows(json, columns, kinds, dialect, room)) %}
-            {%- if batch.size + text | length > room or batch.size > dialect['batch_bytes'] | default(room) %}
-                {%- do dbt_artifacts.send_insert(store, table, head ~ batch.texts | join(',') ~ tail) %}
+        {%- for text in ([whole_chunk] if batch.size + whole_chunk | length <= room
+            else dbt_artifacts.fitted_rows(json, rows[0] | list, kinds, dialect, room)) %}
+            {%- if batch.size + text | length > room or batch.size > dialect['batch_bytes'] %}
+                {%- do dbt_artifacts.send_insert(
+                    store, table, statement['head'] ~ batch.texts | join(',') ~ statement['tail']
+                ) %}
                 {%- set batch.texts = [] %}
                 {%- set batch.size = 0 %}
             {%- endif %}
@@ -45,7 +56,16 @@
             {%- set batch.size = batch.size + text | length + 1 %}
         {%- endfor %}
     {%- endfor %}
-    {%- do dbt_artifacts.send_insert(store, table, head ~ batch.texts | join(',') ~ tail) %}
+    {%- do dbt_artifacts.send_insert(store, table, statement['head'] ~ batch.texts | join(',') ~ statement['tail']) %}
+{%- endmacro %}
+
+
+{% macro fit_json(rows, kinds) %}
+    {%- set json = dbt_artifacts.attempt(dbt_artifacts.encode_rows, rows, kinds) %}
+    {%- do return(
+        dbt_artifacts.encode_rows(dbt_artifacts.plain_rows(rows, kinds), kinds)
+        if dbt_artifacts.looks_unfit(json) else json
+    ) %}
 {%- endmacro %}
 
 

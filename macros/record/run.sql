@@ -25,8 +25,9 @@
     {%- do store['progress'].update({'step': 'looking up the job run and the stored definitions'}) %}
     {%- set job = dbt_artifacts.job_context(run) %}
     {%- set known = dbt_artifacts.look_up_run(store, run, project['hash'], job['orchestrator'] and job['job_run_id']) %}
-    {%- set too_new = dbt_artifacts.why_too_new(known['format_version']) %}
-    {%- if too_new %}{% do return(too_new) %}{% endif %}
+    {%- if (known['format_version'] or 0) > dbt_artifacts.log_format_version() %}
+        {%- do return(dbt_artifacts.why_too_new(known['format_version'])) %}
+    {%- endif %}
 
     {%- set graph_id = known['graph_id'] or (upload_id if project['hash'] else none) %}
     {%- if graph_id == upload_id %}

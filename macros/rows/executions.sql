@@ -10,10 +10,7 @@
 
     {%- for result in run['results'] %}
         {%- set given_id = result['unique_id'] ~ '' %}
-        {%- set node_id = project['renamed'][given_id] if given_id in project['renamed']
-            else given_id if given_id in nodes else dbt_artifacts.mask_test_id(
-                given_id, ((result['node'] or {})['test_metadata'] or {})['kwargs'], project['masks']
-            ) %}
+        {%- set node_id = given_id if given_id in nodes else dbt_artifacts.stored_id(given_id, result, project) %}
         {%- set id_parts = node_id.split('.') %}
         {%- set is_in_graph = node_id in nodes %}
         {%- set node = nodes[node_id] if is_in_graph else result['node'] or {} %}
@@ -43,17 +40,10 @@
             'alias': node['alias'] if node['alias'] and (is_in_graph or node_id == given_id) else none,
             'adapter_response': response,
         } %}
-        {#- On Databricks a `job_id` is the orchestrator's, and comes with a `job_run_id`. #}
-        {%- if 'query_id' in response or 'job_id' in response %}
-            {%- set query_id = response['query_id'] or 'job_run_id' not in response and response['job_id'] %}
-            {%- do detail.update({'query_id': query_id if query_id and query_id != 'N/A' else none}) %}
-        {%- endif %}
-        {%- if failures and node['relation_name'] and config['store_failures'] is not false
-            and (config['store_failures'] or run['args']['store_failures']) %}
-            {%- do detail.update({'failures_table': node['relation_name']}) %}
-        {%- endif %}
-        {%- if stores_sql and sql %}{% do detail.update({'compiled_sql': sql}) %}{% endif %}
         {%- set is_nested = id_parts[0] in ['source', 'unit_test'] %}
+        {%- if 'query_id' in response or 'job_id' in response or failures or stores_sql %}
+            {%- do detail.update(dbt_artifacts.optional_detail(result, node, run['args'], stores_sql and sql)) %}
+        {%- endif %}
         {%- if is_nested or 'batch_results' in result and result['batch_results'] %}
             {%- do detail.update(dbt_artifacts.uncommon_execution_detail(result, node)) %}
         {%- endif %}
@@ -81,6 +71,27 @@
 {%- endmacro %}
 
 
+{# The id for a result that the graph does not have under dbt's. #}
+{% macro stored_id(given_id, result, project) %}
+    {%- do return(project['renamed'].get(given_id) or dbt_artifacts.mask_test_id(
+        given_id, ((result['node'] or {})['test_metadata'] or {})['kwargs'], project['masks']
+    )) %}
+{%- endmacro %}
+
+
+{% macro optional_detail(result, node, args, sql_to_store) %}
+    {%- set response, stores_failures = result['adapter_response'] or {}, (node['config'] or {})['store_failures'] %}
+    {#- On Databricks a `job_id` is the orchestrator's, and comes with a `job_run_id`. #}
+    {%- set query_id = response['query_id'] or 'job_run_id' not in response and response['job_id'] %}
+    {%- do return(dict({
+        'query_id': query_id != 'N/A' and query_id,
+        'failures_table': result['failures'] and stores_failures is not false
+            and (stores_failures or args['store_failures']) and node['relation_name'],
+        'compiled_sql': sql_to_store,
+    } | items | selectattr(1))) %}
+{%- endmacro %}
+
+
 {# Most rows hold only what an adapter says of any statement, so they are ruled out a hundred at a time. #}
 {% macro mask_executions(rows, results, project) %}
     {%- set masked = [] %}
@@ -94,14 +105,25 @@
         {%- endfor %}
         {%- set json = dbt_artifacts.any_json(texts) %}
         {%- set is_suspect = '"query"' in json or dbt_artifacts.may_hold_secret(json, project['masks']) %}
-        {%- for row, result in pairs %}
-            {%- do masked.append(
-                dbt_artifacts.mask_execution(
-                    row, result['unique_id'], project['nodes'].get(row['node_id']) or result['node'] or {},
-                    result['compiled_code'] or '', project['masks']
-                ) if is_suspect or 'error' in row['status'] else row
-            ) %}
-        {%- endfor %}
+        {%- do masked.extend(
+            dbt_artifacts.mask_each_execution(pairs, project, is_suspect)
+            if is_suspect or 'error' in pairs | map('first') | map(attribute='status') | join
+            else pairs | map('first') | list
+        ) %}
+    {%- endfor %}
+    {%- do return(masked) %}
+{%- endmacro %}
+
+
+{% macro mask_each_execution(pairs, project, is_suspect) %}
+    {%- set masked = [] %}
+    {%- for row, result in pairs %}
+        {%- do masked.append(
+            dbt_artifacts.mask_execution(
+                row, result['unique_id'], project['nodes'].get(row['node_id']) or result['node'] or {},
+                result['compiled_code'] or '', project['masks']
+            ) if is_suspect or 'error' in row['status'] else row
+        ) %}
     {%- endfor %}
     {%- do return(masked) %}
 {%- endmacro %}

@@ -1,5 +1,6 @@
 {% macro invocation_row(run, job, executions, path, settings, masks) %}
-    {%- set args = dbt_artifacts.withhold_vars(run['args'], settings['dbt_vars']) %}
+    {%- set has_vars = run['args']['vars'] or '--vars' in (run['args']['invocation_command'] or '') %}
+    {%- set args = dbt_artifacts.withhold_vars(run['args'], settings['dbt_vars']) if has_vars else run['args'] %}
     {%- set statuses = executions | map(attribute='status') | list %}
     {%- set failed_count = statuses | select('in', dbt_artifacts.failed_statuses()) | list | length %}
     {%- set command = args['invocation_command'] or none %}

@@ -97,14 +97,20 @@
     {%- set response = run['results'] | map(attribute='adapter_response') | select | first or {} %}
     {%- set headers = values.pop('DBT_DATABRICKS_HTTP_SESSION_HEADERS', none) %}
     {%- if response['job_run_id'] or headers %}
-        {%- set ids = response if response['job_run_id'] else dbt_artifacts.databricks_job_ids(headers) %}
-        {%- for name in ['job_id', 'job_run_id', 'task_run_id'] %}
-            {%- do values.update({'databricks_' ~ name: ids[name] or none}) %}
-        {%- endfor %}
+        {%- do values.update(dbt_artifacts.databricks_values(response, headers)) %}
     {%- endif %}
     {%- set job = dbt_artifacts.orchestrated_job(values, run['custom_envs'] or {})
         if values.values() | select | list else {} %}
     {%- do return(dict(job, job_run_id=job['job_run_id'] or run['invocation_id'], variables=values)) %}
+{%- endmacro %}
+
+
+{% macro databricks_values(response, headers) %}
+    {%- set ids, values = response if response['job_run_id'] else dbt_artifacts.databricks_job_ids(headers), {} %}
+    {%- for name in ['job_id', 'job_run_id', 'task_run_id'] %}
+        {%- do values.update({'databricks_' ~ name: ids[name] or none}) %}
+    {%- endfor %}
+    {%- do return(values) %}
 {%- endmacro %}
 
 

@@ -1,7 +1,6 @@
 {# dbt's arguments with the values of --vars withheld, except for the vars that are `listed`. #}
 {% macro withhold_vars(args, listed) %}
     {%- set command = args['invocation_command'] or '' %}
-    {%- if not args['vars'] and '--vars' not in command %}{% do return(args) %}{% endif %}
     {%- set given = args['vars'] if args['vars'] is mapping else {} %}
     {%- set kept = {} %}
     {%- for name in given %}{% do kept.update({name ~ '': given[name] if name in listed else '*****'}) %}{% endfor %}
@@ -24,7 +23,11 @@
         {%- do free.update({key: detail[key]}) %}
     {%- endfor %}
     {%- if not dbt_artifacts.may_hold_secret(dbt_artifacts.any_json(free), masks) %}{% do return(detail) %}{% endif %}
+    {%- do return(dbt_artifacts.mask_free_text(detail, free, masks)) %}
+{%- endmacro %}
 
+
+{% macro mask_free_text(detail, free, masks) %}
     {%- set masked = dict(detail) %}
     {%- for key, value in free.items() %}
         {%- do masked.update({key: dbt_artifacts.mask_value(value, masks)}) %}

@@ -144,12 +144,18 @@
         {%- set name = modules.re.split('[= ]', option)[0] %}
         {%- do named.append({name: option[name | length + 1:]}) %}
     {%- endfor %}
-    {%- set found = dbt_artifacts.secrets_in(named, settings['rules']) %}
+    {%- do return(dbt_artifacts.secrets_in(named, settings['rules']) + (
+        dbt_artifacts.random_vars(args['vars'], settings['dbt_vars'], stored ~ run['environment'])
+        if args['vars'] and args['vars'] is mapping else []
+    )) %}
+{%- endmacro %}
 
-    {#- A shell may have put any secret into --vars, under any name. Words, dates and paths are none. #}
-    {%- for name, value in (args['vars'] if args['vars'] is mapping else {}).items()
-        if value is string and value | length >= 12 and name not in settings['dbt_vars']
-        and value not in stored ~ run['environment']
+
+{# A shell may have put any secret into --vars, under any name. Words, dates and paths are none. #}
+{% macro random_vars(given, listed, stored_text) %}
+    {%- set found = [] %}
+    {%- for name, value in given.items()
+        if value is string and value | length >= 12 and name not in listed and value not in stored_text
         and not modules.re.search('\\s|\\d{4}-\\d\\d-\\d\\d|://|^/|^[a-z_.,/]+\\d*$|^[A-Z_.,]+\\d*$', value) %}
         {%- do found.append(value) %}
     {%- endfor %}

@@ -90,14 +90,19 @@
     } %}
     {%- set dialect = dict(defaults, **stated) %}
     {%- if dialect | length > defaults | length or required in dialect.values() %}
-        {%- for key in dialect if key not in defaults or dialect[key] == required %}
-            {%- do exceptions.raise_compiler_error(
-                'dbt_artifacts: the dialect ' ~ ('lacks the key ' if key in defaults else 'has the unknown key ') ~ key
-            ) %}
-        {%- endfor %}
+        {%- do dbt_artifacts.refuse_dialect(dialect, defaults, required) %}
     {%- endif %}
     {%- do return(dialect) %}
 {%- endmacro %}
 
 
 {% macro default__dialect() %}{% do return(none) %}{% endmacro %}
+
+
+{% macro refuse_dialect(dialect, defaults, required) %}
+    {%- for key in dialect if key not in defaults or dialect[key] == required %}
+        {%- do exceptions.raise_compiler_error(
+            'dbt_artifacts: the dialect ' ~ ('lacks the key ' if key in defaults else 'has the unknown key ') ~ key
+        ) %}
+    {%- endfor %}
+{%- endmacro %}

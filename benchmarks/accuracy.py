@@ -116,7 +116,7 @@ def false_ones(incidents: list[Row], faults: list[Fault]) -> list[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(101, 111), help="the rules were tuned on 1 to 10")
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(101, 111), help="the rules were tuned on 1 to 6")
     parser.add_argument("--verbose", action="store_true", help="list each miss and each false incident")
     options = parser.parse_args()
     planted, found, false = Counter(), Counter(), Counter()

@@ -247,3 +247,10 @@ def test_a_duckdb_file_needs_no_project_and_an_empty_one_says_what_to_do(page, d
     page.goto((tmp_path / "empty.html").as_uri())
     expect(page.locator("h1")).to_have_text("No runs have been recorded yet")
     expect(page.locator("main")).to_contain_text("{{ dbt_artifacts.upload_results(results) }}")
+
+
+def test_a_failing_job_shows_although_the_latest_run_passed(shop_page, tmp_path):
+    expect(shop_page.get_by_role("heading", level=1)).to_contain_text("succeeded")
+    expect(card(shop_page, "Jobs and trends")).to_contain_text("Job nightly is failing since 2024-03-02 22:00 UTC")
+    expect(shop_page.get_by_text("Nothing needs attention")).to_have_count(0)
+    shop_page.screenshot(path=tmp_path / "overview.png")

@@ -90,6 +90,7 @@ function unpack(packed) {
     jobs,
     jobsById: new Map(jobs.map((job) => [job.id, job])),
     regressions: packed.regressions,
+    incidents: packed.incidents,
     attention: { ...packed.attention, failures: failures.map(unpackProblem), warnings: warnings.map(unpackProblem) },
   };
 }

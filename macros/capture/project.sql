@@ -7,7 +7,11 @@
         if secrets else settings['rules'] %}
     {%- set links = dbt_artifacts.semantic_parents(manifest)
         if manifest['semantic_models'] or manifest['metrics'] else {} %}
-    {%- do return(dbt_artifacts.describe_graph(entries, links, masks, settings)) %}
+    {%- set group_owners = {} %}
+    {%- for group in (manifest['groups'] or {}).values() if group['owner'] %}
+        {%- do group_owners.update({group['name']: group['owner']['email'] or group['owner']['name'] or none}) %}
+    {%- endfor %}
+    {%- do return(dict(dbt_artifacts.describe_graph(entries, links, masks, settings), group_owners=group_owners)) %}
 {%- endmacro %}
 
 

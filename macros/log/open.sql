@@ -1,18 +1,19 @@
 {#
-    Creates the log tables that are missing, and returns what reading and writing them needs. A log may lack the starts,
-    and a role that only records the ends of runs need not be able to create them.
+    Creates the log tables that are missing, and returns what reading and writing them needs. Of the optional tables it
+    takes those that are `also` named, so a role that only records the ends of runs need not be able to create them.
 #}
-{% macro open_log(progress={}, with_starts=false) %}
+{% macro open_log(progress={}, also=[]) %}
     {%- set obstacle = dbt_artifacts.why_no_log() %}
     {%- if obstacle %}
         {%- do exceptions.raise_compiler_error('dbt_artifacts cannot keep history here, because ' ~ obstacle) %}
     {%- endif %}
 
     {%- set dialect = dbt_artifacts.dialect() %}
-    {%- set tables = dbt_artifacts.log_tables() %}
-    {%- if not with_starts %}{% do tables.pop('starts') %}{% endif %}
-    {%- set relations = {} %}
-    {%- for name in tables %}{% do relations.update({name: dbt_artifacts.log_relation(name)}) %}{% endfor %}
+    {%- set tables, relations = {}, {} %}
+    {%- for name, table in dbt_artifacts.log_tables().items() if 'is_optional' not in table or name in also %}
+        {%- do tables.update({name: table}) %}
+        {%- do relations.update({name: dbt_artifacts.log_relation(name)}) %}
+    {%- endfor %}
     {%- set store = {
         'dialect': dialect, 'tables': tables, 'relations': relations, 'created': [], 'progress': progress,
     } %}
@@ -66,8 +67,9 @@
 
 
 {# Opens the log and brings its grants up to date, which is too much work for every hook. #}
-{% macro prepare_log() %}
-    {%- set store = dbt_artifacts.open_log(with_starts=true) %}
+{% macro prepare_log(with_alerts=false) %}
+    {%- set with_alerts = with_alerts or dbt_artifacts.has_log_table(dbt_artifacts.log_relation('alerts')) %}
+    {%- set store = dbt_artifacts.open_log(also=['starts', 'alerts'] if with_alerts else ['starts']) %}
     {%- do dbt_artifacts.say_what_was_created(store) %}
     {%- for name in store['tables'] if name not in store['created'] %}
         {%- for grant in dbt_artifacts.log_grant_statements(store, name) %}{% do run_query(grant) %}{% endfor %}
@@ -78,7 +80,7 @@
 
 {# A log that a clean-up job dropped must not start again unnoticed. #}
 {% macro say_what_was_created(store) %}
-    {%- set created = store['created'] | reject('eq', 'starts') | list %}
+    {%- set created = store['created'] | reject('in', ['starts', 'alerts']) | list %}
     {%- if created | length == 4 %}
         {%- do log(
             'dbt_artifacts: started a new, empty history in ' ~ store['relations']['invocations'].without_identifier()

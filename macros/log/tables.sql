@@ -78,7 +78,23 @@
                 'detail': 'json',
             },
         },
+        'alerts': {
+            'is_optional': true,
+            'time_column': 'sent_at',
+            'lookup_columns': ['destination'],
+            'columns': {
+                'destination': 'text',
+                'incident_id': 'text',
+                'event': 'text',
+                'sent_at': 'timestamp',
+                'recorded_at': 'timestamp',
+                'project_name': 'text',
+                'target_name': 'text',
+                'detail': 'json',
+            },
+        },
         'starts': {
+            'is_optional': true,
             'time_column': 'run_started_at',
             'lookup_columns': ['command_invocation_id'],
             'columns': {

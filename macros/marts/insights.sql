@@ -15,6 +15,14 @@
 {%- endmacro %}
 
 
+{# How many times its usual runtime, and how many seconds more, a node must take to be slower. #}
+{% macro regression_thresholds() %}
+    {%- do return([
+        dbt_artifacts.number_var('regression_ratio', 2), dbt_artifacts.number_var('regression_min_seconds', 5),
+    ]) %}
+{%- endmacro %}
+
+
 {# A condition that leaves out this package's models. #}
 {% macro is_not_ours(column='node_id') %}
     {%- do return('left(' ~ column ~ ", 20) <> 'model.dbt_artifacts.'") %}

@@ -1,4 +1,4 @@
-{# What `dbt-artifacts` asks before it reads or writes. A dry run asks too, so none of this creates the log. #}
+{# What `dbt-artifacts` asks before it reads or writes. A dry run asks too, so no question creates the log. #}
 
 {# Goes up when the command of one release can no longer call the macros, or read the models, of the next. #}
 {% macro command_interface() %}{% do return(1) %}{% endmacro %}
@@ -33,4 +33,16 @@
     {%- if dbt_artifacts.why_no_log() %}{% do return(none) %}{% endif %}
     {%- set table = dbt_artifacts.log_relation('invocations') %}
     {%- do return(table if adapter.get_relation(table.database, table.schema, table.identifier) else none) %}
+{%- endmacro %}
+
+
+{# `parts` are a database, a schema and a name. #}
+{% macro relation_exists(parts) %}
+    {%- do return(adapter.get_relation(parts[0], parts[1], parts[2]) is not none) %}
+{%- endmacro %}
+
+
+{# Notes what `dbt-artifacts alert` has sent. #}
+{% macro record_alerts(rows) %}
+    {%- do dbt_artifacts.insert_rows(dbt_artifacts.open_log(also=['alerts']), 'alerts', rows) %}
 {%- endmacro %}

@@ -3,7 +3,7 @@
 #}
 {% macro create_dbt_artifacts_tables() %}
     {%- do dbt_artifacts.check_log_format() %}
-    {%- set store = dbt_artifacts.prepare_log() %}
+    {%- set store = dbt_artifacts.prepare_log(with_alerts=true) %}
     {%- for name, relation in store['relations'].items() %}
         {%- do log('dbt_artifacts: ' ~ relation ~ (' created' if name in store['created'] else ' exists'), info=true) %}
     {%- endfor %}

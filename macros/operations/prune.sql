@@ -12,14 +12,14 @@
     {%- do dbt_artifacts.check_log_format() %}
     {%- set dialect = dbt_artifacts.dialect() %}
     {%- set tables, undeletable = {}, [] %}
-    {%- for name in dbt_artifacts.log_tables() %}
+    {%- for name, table in dbt_artifacts.log_tables().items() %}
         {%- set relation = dbt_artifacts.log_relation(name) %}
         {%- if dbt_artifacts.has_log_table(relation) %}
             {%- do tables.update({name: relation}) %}
             {%- if not dbt_artifacts.can_change_rows(relation, dialect) %}
                 {%- do undeletable.append(relation) %}
             {%- endif %}
-        {%- elif name != 'starts' %}
+        {%- elif 'is_optional' not in table %}
             {%- do log('dbt_artifacts: nothing to prune, because ' ~ relation ~ ' does not exist.', info=true) %}
             {%- do return(none) %}
         {%- endif %}
@@ -31,11 +31,13 @@
         'dialect': dialect,
         'tables': tables,
         'is_deleting': delete and not undeletable,
+        'cutoff': dbt_artifacts.time_literal(cutoff),
         'is_old': 'run_started_at < ' ~ dbt_artifacts.time_literal(cutoff),
         'a_day_ago': dbt_artifacts.time_literal(dbt_artifacts.utc_text(now, -1)),
     } %}
     {%- set starts = dbt_artifacts.prune_starts(prune) if 'starts' in tables else {} %}
     {%- set runs = dict(dbt_artifacts.prune_runs(prune), **starts) %}
+    {%- do runs.update(dbt_artifacts.prune_alerts(prune) if 'alerts' in tables else {}) %}
     {%- set definitions, in_flight = dbt_artifacts.prune_definitions(prune) %}
 
     {%- set lines = ['dbt_artifacts: pruning runs that started before ' ~ cutoff[:19] ~ ' UTC'] %}
@@ -70,6 +72,21 @@
     ) %}
     {%- if prune['is_deleting'] %}{% do dbt_artifacts.delete_by_key(table, key, old, dialect) %}{% endif %}
     {%- do return({'starts': old}) %}
+{%- endmacro %}
+
+
+{# Only what has ended is forgotten, or an open incident would be sent again. #}
+{% macro prune_alerts(prune) %}
+    {%- set table, key, dialect = prune['tables']['alerts'], 'destination || incident_id', prune['dialect'] %}
+    {%- set sql %}
+        select {{ key }} as row_key, count(*) as n from {{ table }}
+        group by destination, incident_id
+        having max(sent_at) < {{ prune['cutoff'] }}
+            and max(recorded_at) = max(case when event = 'ended' then recorded_at end)
+    {% endset %}
+    {%- set old = dbt_artifacts.rows_by_key(sql, dialect) %}
+    {%- if prune['is_deleting'] %}{% do dbt_artifacts.delete_by_key(table, key, old, dialect) %}{% endif %}
+    {%- do return({'alerts': old}) %}
 {%- endmacro %}
 
 

@@ -24,7 +24,7 @@
 
     {%- do progress.update({'step': 'making the row of dbt_artifacts_log__starts'}) %}
     {%- set row = dbt_artifacts.start_row(dbt_artifacts.capture_context()) %}
-    {%- set store = dbt_artifacts.open_log(progress, with_starts=true) %}
+    {%- set store = dbt_artifacts.open_log(progress, also=['starts']) %}
     {%- if store['created'] %}{% do dbt_artifacts.say_what_was_created(store) %}{% endif %}
     {%- do dbt_artifacts.insert_rows(store, 'starts', [row]) %}
     {%- do return({'obstacle': none}) %}

@@ -39,7 +39,9 @@
     {%- set path = dbt_artifacts.critical_path(
         project['parents'], executions, known['job_seconds'], run['args']['which'] == 'build'
     ) %}
-    {%- set invocation = dbt_artifacts.invocation_row(run, job, executions, path, settings, project['masks']) %}
+    {%- set invocation = dbt_artifacts.invocation_row(
+        run, job, executions, path, settings, project['masks'], project['group_owners']
+    ) %}
     {%- set invocation = dict(invocation, graph_id=graph_id, graph_hash=project['hash']) %}
     {%- set invocation = dbt_artifacts.amend_invocation(earlier, invocation, project) if earlier else invocation %}
     {%- do dbt_artifacts.insert_rows(store, 'invocations', [invocation], shared) %}

@@ -1,4 +1,4 @@
-{% macro invocation_row(run, job, executions, path, settings, masks) %}
+{% macro invocation_row(run, job, executions, path, settings, masks, group_owners=none) %}
     {%- set has_vars = run['args']['vars'] or '--vars' in (run['args']['invocation_command'] or '') %}
     {%- set args = dbt_artifacts.withhold_vars(run['args'], settings['dbt_vars']) if has_vars else run['args'] %}
     {%- set statuses = executions | map(attribute='status') | list %}
@@ -16,7 +16,8 @@
         target_profile_name=run['target']['profile_name'],
         target_threads=run['target']['threads'],
         job_url=job['job_url'],
-        logical_date=job['logical_date']
+        logical_date=job['logical_date'],
+        group_owners=group_owners
     ) %}
     {%- for name in ['project_id', 'job_id', 'run_id', 'run_reason_category', 'run_reason'] %}
         {%- do detail.update({'dbt_cloud_' ~ name: job['variables']['DBT_CLOUD_' ~ name | upper]}) %}

@@ -4,7 +4,7 @@ import functools
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from datetime import datetime, timezone
 from decimal import Decimal
 from pathlib import Path
@@ -30,22 +30,22 @@ PACKAGE_TOO_NEW = (
 
 
 @contextmanager
-def connect(warehouse: Warehouse, *, read_only: bool = False) -> Iterator["Connection"]:
-    """Parses the project and connects. `read_only` opens a `--duckdb` file so, and never creates it.
+def connect(warehouse: Warehouse, *, access: projects.Access = "record") -> Iterator["Connection"]:
+    """Parses the project and connects.
 
     dbt keeps its state in globals, so a process has one connection at a time.
     """
     with tempfile.TemporaryDirectory(prefix="dbt-artifacts-") as folder:
-        connection = _first_that_parses(warehouse, Path(folder), read_only)
+        connection = _first_that_parses(warehouse, Path(folder), access)
         try:
             yield connection
         finally:
             connection.close()
 
 
-def _first_that_parses(warehouse: Warehouse, folder: Path, read_only: bool) -> "Connection":
+def _first_that_parses(warehouse: Warehouse, folder: Path, access: projects.Access) -> "Connection":
     errors = []
-    for project in projects.candidates(warehouse, folder, read_only=read_only):
+    for project in projects.candidates(warehouse, folder, access):
         try:
             return Connection(project, is_standalone=warehouse.duckdb is not None)
         except DbtError as error:
@@ -166,6 +166,10 @@ class Connection:
                 self._adapter.acquire_connection(PACKAGE_NAME)
                 self._adapter.clear_transaction()
                 self._is_connected = True
+                if setting := self._macros.dialect()["query_setting"]:
+                    # A service that allows no such setting may still answer without it.
+                    with suppress(Exception):
+                        self._adapter.execute(setting)
             yield
             # Some adapters begin a transaction just to list relations, and would roll back all that follows.
             if self._adapter.connections.get_thread_connection().transaction_open:

@@ -1,6 +1,8 @@
 """Errors that click shows as one message, with no traceback."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -20,3 +22,17 @@ class DbtError(click.ClickException):
         cause = re.sub(r"\A(?:\s*\w+ Error\b.*\n(?=\s))+", "", self.message).strip().splitlines()[0]
         start = re.split(r"""(?<!\w)['"`]|\bb'|[{\\]""", cause)[0]
         return cause if start == cause else f"{start}..."
+
+
+class NoAnswer(click.ClickException):
+    """Lets a CI step tell "cannot say" from "the job failed"."""
+
+    exit_code = 2
+
+
+@contextmanager
+def needing_an_answer() -> Iterator[None]:
+    try:
+        yield
+    except DbtError as error:
+        raise NoAnswer(error.message) from error

@@ -6,12 +6,15 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from dbt_artifacts import scratch, standalone
 from dbt_artifacts.errors import DbtError
 from dbt_artifacts.options import Warehouse
 from dbt_artifacts.package import package_folder
+
+# To note is to read and to insert rows that hold no run. Only recording creates a `--duckdb` file.
+Access = Literal["read", "note", "record"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Project:
     """Whether it has the name of a project of the user's."""
 
 
-def candidates(warehouse: Warehouse, folder: Path, *, read_only: bool) -> Iterator[Project]:
+def candidates(warehouse: Warehouse, folder: Path, access: Access) -> Iterator[Project]:
     """The first that parses will do. Writers prefer the user's own, whose nodes tell what is secret."""
     _require("dbt.cli.main", "dbt-core 1.8 or later", "your adapter's extra, or `standalone` for --duckdb")
     work = folder / "project"
@@ -33,7 +36,7 @@ def candidates(warehouse: Warehouse, folder: Path, *, read_only: bool) -> Iterat
         return Project([f"--{name}={value}" for name, value in settings.items() if value], package, is_users)
 
     if warehouse.duckdb:
-        yield project(_standalone_settings(warehouse.duckdb, work, read_only), package_folder(), False)
+        yield project(_standalone_settings(warehouse.duckdb, work, access), package_folder(), False)
         return
 
     own = find_project(warehouse.project_dir)
@@ -43,7 +46,7 @@ def candidates(warehouse: Warehouse, folder: Path, *, read_only: bool) -> Iterat
             "Name one with --project-dir, or give --profile and --log-schema, or use --duckdb FILE."
         )
     profile = {"profiles-dir": warehouse.profiles_dir, "profile": warehouse.profile, "target": warehouse.target}
-    if own and not read_only and not warehouse.log_schema:
+    if own and access == "record" and not warehouse.log_schema:
         _copy_last_parse(own, folder / "target")
         yield project({"project-dir": own, **profile}, None, True)
         shutil.rmtree(folder / "target", ignore_errors=True)
@@ -83,13 +86,13 @@ def _require(module: str, what: str, extra: str) -> None:
         raise DbtError(f"This needs {what} in the same Python environment. Install dbt-artifacts with {extra}.")
 
 
-def _standalone_settings(database: Path, folder: Path, read_only: bool) -> dict[str, Any]:
+def _standalone_settings(database: Path, folder: Path, access: Access) -> dict[str, Any]:
     _require("dbt.adapters.duckdb", "dbt-duckdb", "the extra `standalone`")
-    if read_only and not database.exists():
+    if access != "record" and not database.exists():
         raise DbtError(f"{database} does not exist. `dbt-artifacts upload PATH --duckdb FILE` creates it.")
     try:
         database.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise DbtError(f"Cannot create the folder of {database}: {error.strerror}.") from error
-    standalone.write_project(folder, database, read_only=read_only)
+    standalone.write_project(folder, database, with_models=access == "record", read_only=access == "read")
     return {"project-dir": folder, "profiles-dir": folder, "profile": standalone.NAME, "target": standalone.NAME}

@@ -21,8 +21,8 @@ PORTABLE_VIEWS = """
 """
 
 
-def write_project(folder: Path, database: Path, *, read_only: bool) -> None:
-    if read_only:
+def write_project(folder: Path, database: Path, *, with_models: bool, read_only: bool) -> None:
+    if not with_models:
         scratch.write_package(folder, package_folder())
     else:
         installed = folder / "dbt_packages" / PACKAGE_NAME

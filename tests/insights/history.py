@@ -9,7 +9,7 @@ RECORD = """
 {% macro record(history) %}
     {% set runs, graphs = fromjson(history) %}
     {% set settings = dbt_artifacts.capture_settings() %}
-    {% set store = dbt_artifacts.open_log(with_starts=true) %}
+    {% set store = dbt_artifacts.open_log(also=['starts']) %}
     {% set projects = {} %}
     {% for name, manifest in graphs.items() %}
         {% do projects.update({name: dbt_artifacts.capture_project(manifest, [], settings)}) %}

@@ -33,7 +33,10 @@ def build(project, settings, **options):
 
 
 def test_every_var_is_documented_and_tested():
-    models = "".join(path.read_text() for path in (REPOSITORY / "models").rglob("*.sql"))
+    models = "".join(
+        path.read_text()
+        for path in [*REPOSITORY.glob("models/**/*.sql"), *REPOSITORY.glob("macros/marts/insights.sql")]
+    )
     used = set(re.findall(r"(?:number_var\(|\[)'((?<=\(')\w+|price_\w+)'", models))
     documented = set(re.findall(r"\| `dbt_artifacts_(\w+)`", (REPOSITORY / "docs/insights.md").read_text()))
     assert used == documented == set(SETTINGS)

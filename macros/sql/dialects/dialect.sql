@@ -29,7 +29,7 @@
       marked_view           the query {0} with the name {1} somewhere that a view's stored definition keeps
       replace_view          a macro for what a view needs beyond `create or replace`; see views.sql
       drops_dependent_views whether dbt's own `view` drops the views that read the one it builds
-      query_prefix          settings for one query of the commands
+      query_prefix          settings for one query of the commands; `query_setting` is a statement to try before them
       without_key, fence    for those too: JSON less a bulky field, and an end for the subquery that computes it once
       delete_needs          the table formats that have `delete` and `update`, if not all do
 #}
@@ -85,6 +85,7 @@
         'create_scratch': 'create table {0} as',
         'delete_needs': [],
         'query_prefix': '',
+        'query_setting': none,
         'without_key': '{0}',
         'fence': '',
     } %}

@@ -36,7 +36,7 @@ def report(output: Path, warehouse: Warehouse, **asked: Any) -> None:
     if output.is_file() and output.stat().st_size and output.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter(f"{output} exists, and is no .html file.", param_hint="--output")
     history = None
-    with connect(warehouse, read_only=True) as connection:
+    with connect(warehouse, access="read") as connection:
         try:
             history = load_for_page(connection, Question(**asked))
         except NoHistory as nothing:

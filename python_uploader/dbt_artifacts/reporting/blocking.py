@@ -23,22 +23,22 @@ class Blocking:
         children, parents = self._scope.children, self._scope.parents.get(node_id, [])
         if node_id.startswith("test.") and parents:
             # `dbt build` holds a node back for a test only if it depends on all that the test reads.
-            behind = set.intersection(*(_reach(children, [parent]) - {parent} for parent in parents))
-            starts = [child for parent in _reach(children, parents) - behind for child in children.get(parent, [])]
+            behind = set.intersection(*(reach(children, [parent]) - {parent} for parent in parents))
+            starts = [child for parent in reach(children, parents) - behind for child in children.get(parent, [])]
             starts = [start for start in starts if start in behind and not start.startswith("test.")]
         else:
             # A unit test runs before its model.
             starts = parents if node_id.startswith("unit_test.") else children.get(node_id, [])
-        reached = _reach(children, starts, lambda candidate: candidate not in self._ran)
+        reached = reach(children, starts, lambda candidate: candidate not in self._ran)
         return sorted(other for other in reached & self._held_back if not other.startswith("exposure."))
 
     def exposures_behind(self, node_id: str) -> list[str]:
         is_test = node_id.startswith(("test.", "unit_test."))
-        reached = _reach(self._scope.children, self._scope.parents.get(node_id, []) if is_test else [node_id])
+        reached = reach(self._scope.children, self._scope.parents.get(node_id, []) if is_test else [node_id])
         return sorted(candidate for candidate in reached if candidate.startswith("exposure."))
 
 
-def _reach(
+def reach(
     children: Mapping[str, list[str]], starts: Iterable[str], admits: Callable[[str], bool] = lambda _: True
 ) -> set[str]:
     reached = set(filter(admits, starts))

@@ -36,6 +36,10 @@ class JobRun:
     def id(self) -> str:
         return str(self.summary["job_run_id"])
 
+    @property
+    def has_problems(self) -> bool:
+        return bool(self.summary["failed_count"] or self.summary["warned_count"])
+
 
 @dataclass
 class Scope:

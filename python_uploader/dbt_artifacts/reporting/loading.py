@@ -25,17 +25,17 @@ STARTED = itemgetter("run_started_at")
 
 def load_for_status(connection: Connection, question: Question) -> History:
     """With only the job runs and results that say what needs attention."""
-    loader = _start(connection, question, with_other_scopes=False)
-    history = loader.outline(with_all_runs=False)
-    wanted = [run for run in _job_runs(history) if run.summary["failed_count"] or run.summary["warned_count"]]
+    loader = start(connection, question, with_other_scopes=False)
+    history = loader.outline(loader.incidents(), with_all_runs=False)
+    wanted = [run for run in _job_runs(history) if run.has_problems]
     loader.add_results(history, wanted, all_since=None)
     loader.add_findings(history, only_if_open=True)
     return history
 
 
 def load_for_page(connection: Connection, question: Question) -> History:
-    loader = _start(connection, question, with_other_scopes=True)
-    history = loader.outline(with_all_runs=True)
+    loader = start(connection, question, with_other_scopes=True)
+    history = loader.outline(loader.incidents(), with_all_runs=True)
     failing = {incident["last_job_run_id"] for scope in history.scopes for incident in scope.incidents}
     wanted = [scope.latest for scope in history.scopes] + [run for run in _job_runs(history) if run.id in failing]
     loader.add_results(history, wanted, _start_within_limit(history))
@@ -44,11 +44,15 @@ def load_for_page(connection: Connection, question: Question) -> History:
     return history
 
 
-class NoHistory(DbtError):
+class NoMatch(DbtError):
+    """The log has no run that was asked for."""
+
+
+class NoHistory(NoMatch):
     """The log has no run at all."""
 
 
-def _start(connection: Connection, question: Question, *, with_other_scopes: bool) -> "_Loader":
+def start(connection: Connection, question: Question, *, with_other_scopes: bool) -> "Loader":
     """What the question leaves open is taken to be the connection's own project and target."""
     connection.check_log_format()
     now = question.as_of or datetime.now(timezone.utc).replace(tzinfo=None)
@@ -64,20 +68,20 @@ def _start(connection: Connection, question: Question, *, with_other_scopes: boo
         names = {"target_name": connection.target_name} | names
     matching = [row for row in scopes if names.items() <= row.items()]
     if not matching:
-        raise DbtError(nothing_found(of_run | names, scopes))
+        raise NoMatch(nothing_found(of_run | names, scopes))
 
     last_at = max(row["last_at"] for row in matching)
-    start = min(row["first_at"] for row in matching) if of_run else min(last_at, now)
+    anchor = min(row["first_at"] for row in matching) if of_run else min(last_at, now)
     reading = Reading(
         connection,
         question.names() if with_other_scopes else names,
-        since=start - timedelta(days=max(question.days, LEAST_DAYS)),
+        since=anchor - timedelta(days=max(question.days, LEAST_DAYS)),
         until=last_at if of_run else None,
         as_of=question.as_of,
     )
     if not of_run and any(row["first_at"] < reading.since for row in (scopes if with_other_scopes else matching)):
         reading.reach_back()
-    return _Loader(reading, question, {scope_of(row) for row in matching}, start - timedelta(days=question.days))
+    return Loader(reading, question, {scope_of(row) for row in matching}, anchor - timedelta(days=question.days), now)
 
 
 def _job_runs(history: History) -> list[JobRun]:
@@ -95,20 +99,20 @@ def _start_within_limit(history: History) -> datetime | None:
 
 
 @dataclass
-class _Loader:
+class Loader:
     reading: Reading
     question: Question
     asked_scopes: set[ScopeKey]
     shown_since: datetime
+    now: datetime
 
-    def outline(self, *, with_all_runs: bool) -> History:
-        """The jobs, the open incidents and the job runs."""
+    def outline(self, incidents: list[Row], *, with_all_runs: bool, with_jobs: bool = True) -> History:
+        """The jobs, these incidents, and the job runs: the latest, those of the incidents, or all."""
         reading, question = self.reading, self.question
         of_job = None
         if question.job_name is not None:
             of_job = f"({' or '.join(reading.is_among(name, [question.job_name]) for name in ('job_name', 'job_id'))})"
-        incidents = self._open_incidents()
-        ids = {incident["last_job_run_id"] for incident in incidents if incident["kind"].startswith("node_")}
+        ids = {row["last_job_run_id"] for row in incidents if row["kind"].startswith("node_") or not with_jobs}
         wanted = reading.is_among("job_run_id", filter(None, [*ids, question.job_run_id]))
         if with_all_runs:
             wanted += f" or execution_count > 0 and run_started_at >= {reading.time(self.shown_since)}"
@@ -127,7 +131,7 @@ class _Loader:
         for incident in incidents:
             if scope_of(incident) in scopes and question.is_about(incident, history.latest):
                 scopes[scope_of(incident)].incidents.append(incident)
-        if question.job_run_id is None:
+        if with_jobs and question.job_run_id is None:
             for scope, job in self._by_scope(history, queries.JOBS, order="job_name", of_job=of_job or "false"):
                 if question.is_about(job, history.latest):
                     scope.jobs.append(job)
@@ -139,11 +143,7 @@ class _Loader:
         }
         if not ids and not all_since:
             return
-        reading = self.reading
-        if not all_since:
-            # These are few, so only they are read.
-            reading = Reading(reading.connection, reading.names, since=DUSK, as_of=reading.as_of)
-            reading.earlier_runs = dict.fromkeys(ids, True)
+        reading = self.reading if all_since else self.reading.only(ids)
         condition = reading.is_among("job_run_id", ids)
         condition += f" or run_started_at >= {reading.time(all_since)}" if all_since else ""
 
@@ -177,7 +177,6 @@ class _Loader:
     def add_findings(self, history: History, *, only_if_open: bool) -> None:
         """The nodes, and the rows of the marts that say more of an incident."""
         kinds = {incident["kind"] for scope in history.scopes for incident in scope.incidents}
-        has_results = any(run.results for run in _job_runs(history))
 
         def rows(sql: str, is_needed: bool, order: str = "node_id") -> Iterator[tuple[Scope, Row]]:
             return self._by_scope(history, sql, order) if is_needed or not only_if_open else iter([])
@@ -192,13 +191,18 @@ class _Loader:
             scope.nodes.setdefault(row["node_id"], {}).update(row)
             if row["change_type"] == "changed" and row["valid_from"] >= self.shown_since:
                 scope.changes.append(row)
-        for scope, row in rows(queries.LINEAGE, has_results, order="child_node_id"):
-            scope.parents[row["child_node_id"]].append(row["parent_node_id"])
-            scope.children[row["parent_node_id"]].append(row["child_node_id"])
+        self.add_lineage(history, only_for_results=only_if_open)
         for scope, row in rows(queries.UNRELIABLE_TESTS, "test_flaky" in kinds):
             scope.unreliable_tests[row["node_id"]] = row
         for scope, row in rows(queries.EXPOSURES, "exposure_unhealthy" in kinds):
             scope.exposures.append(row)
+
+    def add_lineage(self, history: History, *, only_for_results: bool = True) -> None:
+        if only_for_results and not any(run.results for run in _job_runs(history)):
+            return
+        for scope, row in self._by_scope(history, queries.LINEAGE, order="child_node_id"):
+            scope.parents[row["child_node_id"]].append(row["parent_node_id"])
+            scope.children[row["parent_node_id"]].append(row["child_node_id"])
 
     def add_critical_paths(self, history: History) -> None:
         paths: dict[str, list[Row]] = {}
@@ -207,21 +211,27 @@ class _Loader:
         for job_run in _job_runs(history):
             job_run.critical_path = paths.get(job_run.id, []) if job_run.has_results else []
 
-    def _open_incidents(self) -> list[Row]:
+    def incidents(self, *, with_ended: bool = False) -> list[Row]:
+        """The open ones, and if asked those that ended in the days shown. Worst first."""
         reading = self.reading
-        incidents = reading.query(queries.OPEN_INCIDENTS)
+        ended_since = reading.time(self.shown_since if with_ended else DUSK)
+        incidents = reading.query(queries.INCIDENTS, ended_since=ended_since)
         unsure = {
             incident["cause_node_id"] or incident["node_id"]
             for incident in incidents
             if reading.is_partial
+            and not incident["ended_at"]
             and incident["kind"] in DAYS_TO_BE_SURE
             and incident["opened_at"] < reading.since + timedelta(days=DAYS_TO_BE_SURE[incident["kind"]])
             and (incident["kind"] in ("node_creeping", "test_flaky") or incident["opened_at"] >= reading.since)
         }
         if unsure:
             reading.add_nodes(dict.fromkeys(unsure, DAWN))
-            incidents = reading.query(queries.OPEN_INCIDENTS)
-        return sorted(incidents, key=lambda row: (KINDS.index(row["kind"]), row["opened_at"], row["incident_id"]))
+            incidents = reading.query(queries.INCIDENTS, ended_since=ended_since)
+        return sorted(
+            incidents,
+            key=lambda row: (KINDS.index(row["kind"]), row["opened_at"], row["node_id"] or "", row["incident_id"]),
+        )
 
     def _asked_for(self, scopes: dict[ScopeKey, Scope]) -> Row:
         question = self.question
@@ -236,7 +246,7 @@ class _Loader:
         if not runs:
             asked = {name: value for name, value in dataclasses.asdict(question).items() if name[:4] == "job_"}
             asked = {name: value for name, value in asked.items() if value is not None}
-            raise (DbtError if asked else NoHistory)(nothing_found(asked, []))
+            raise (NoMatch if asked else NoHistory)(nothing_found(asked, []))
         latest = max(runs, key=itemgetter("run_started_at", "job_run_id"))
         if question.job_run_id is not None and len(runs) > 1:
             wanted = self.reading.is_among("job_run_id", [question.job_run_id])

@@ -49,7 +49,7 @@ WHOLE_JOB_RUN = "select * from {{ ref('fct_dbt__job_runs') }} where {{ wanted }}
 
 JOBS = "select * from {{ ref('dim_dbt__jobs') }} where not is_retired or {{ of_job }}"
 
-OPEN_INCIDENTS = "select * from {{ ref('fct_dbt__incidents') }} where ended_at is null"
+INCIDENTS = "select * from {{ ref('fct_dbt__incidents') }} where ended_at is null or ended_at >= {{ ended_since }}"
 
 INVOCATIONS = """
 select

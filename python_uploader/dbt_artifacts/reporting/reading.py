@@ -173,7 +173,7 @@ class Reading:
     """Nodes whose results are read from an earlier time."""
     is_partial: bool = False
     """Whether the log is known to go back further."""
-    _tables: dict[str, str] = field(default_factory=dict)
+    _tables: dict[str, str] = field(default_factory=dict, init=False)
 
     def query(self, sql: str, **values: object) -> list[Row]:
         """`sql` may `ref` the models."""
@@ -186,6 +186,10 @@ class Reading:
     def query_log(self, sql: str, **values: object) -> list[Row]:
         """`sql` reads the log's own tables."""
         return self.connection.query(PRELUDE + sql, **self._values(), **values)
+
+    def only(self, job_run_ids: Iterable[str]) -> "Reading":
+        """These runs alone, which is quick when they are few."""
+        return Reading(self.connection, self.names, DUSK, self.until, self.as_of, dict.fromkeys(job_run_ids, True))
 
     def reach_back(self) -> None:
         """Adds each job's first and last runs, and the start of each failure that was open when the window began."""

@@ -1,9 +1,6 @@
 """The status of a job run: as data, and in words for the terminal and for Markdown."""
 
-import json
-import re
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
 from typing import Any
 
 import click
@@ -11,6 +8,16 @@ import click
 from dbt_artifacts.reporting.attention import LISTS, needs_attention
 from dbt_artifacts.reporting.history import KINDS, History, Row
 from dbt_artifacts.reporting.plain_text import one_line
+from dbt_artifacts.reporting.sections import (
+    Item,
+    Section,
+    bold,
+    code,
+    first_lines,
+    markdown_blocks,
+    section,
+    terminal_lines,
+)
 from dbt_artifacts.reporting.wording import (
     CAUSES,
     INTERRUPTED,
@@ -19,13 +26,11 @@ from dbt_artifacts.reporting.wording import (
     describe_incident,
     describe_job,
     duration,
-    short_name,
+    some_names,
 )
 
 Status = dict[str, Any]
 
-MAX_ITEMS = 10
-MAX_NAMES = 5
 MAX_MESSAGE_LINES = 12
 COLOURS = {"success": "green", "warn": "yellow", "running": "yellow"}
 JOB_KINDS = {"job_failed", "job_incomplete", "job_overdue"}
@@ -52,57 +57,19 @@ def passes(status: Status, also_fail_on: Collection[str], *, is_of_one_run: bool
     return outcome in ("success", "warn") if is_of_one_run else outcome != "error" and not kinds & JOB_KINDS
 
 
-def as_json(status: Status) -> str:
-    return json.dumps(status, indent=2, default=lambda time: f"{time.isoformat()}Z")
-
-
 def as_terminal_text(status: Status) -> str:
-    def quote(text: str) -> str:
-        return click.style(one_line(text), bold=True)
-
     job_run = status["job_run"]
     verdict, colour = VERDICTS[job_run["outcome"]], COLOURS.get(job_run["outcome"], "red")
     lines = [click.style(line, fg="red", bold=True) for line in _alarm(status)]
-    lines += [f"Job run {quote(job_run['job_run_id'])} {click.style(verdict, fg=colour, bold=True)}"]
-    lines += _facts(job_run, one_line)
-    for heading, items in _sections(status, quote):
-        lines += ["", click.style(heading, underline=True)]
-        for item in items:
-            # No line starts with a run's own text, which a CI runner could take for a command.
-            lines += [f"  - {item.text}", *(f"    | {line}" for line in item.message)]
-    return "\n".join(lines)
+    lines += [f"Job run {bold(job_run['job_run_id'])} {click.style(verdict, fg=colour, bold=True)}"]
+    return "\n".join([*lines, *_facts(job_run, one_line), *terminal_lines(_sections(status, bold))])
 
 
 def as_markdown(status: Status) -> str:
     job_run = status["job_run"]
     blocks = [f"## {line}" for line in _alarm(status)]
-    blocks += [f"## Job run {_code(job_run['job_run_id'])} {VERDICTS[job_run['outcome']]}"]
-    blocks += _facts(job_run, _code)
-    for heading, items in _sections(status, _code):
-        blocks.append(f"### {heading}")
-        for item in items:
-            blocks.append(f"- {item.text}")
-            if item.message:
-                fence = _fence("\n".join(item.message), 3)
-                blocks.append("\n".join(f"  {line}" for line in [f"{fence}text", *item.message, fence]))
-    return "\n\n".join(blocks)
-
-
-def _code(text: str) -> str:
-    """A code span, since backslashes stop neither GitHub's mentions nor its links."""
-    fence = _fence(text, 1)
-    padding = " " if len(fence) > 1 else ""
-    return f"{fence}{padding}{one_line(text) or ' '}{padding}{fence}"
-
-
-def _fence(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-
-
-@dataclass
-class _Item:
-    text: str
-    message: Collection[str] = ()
+    blocks += [f"## Job run {code(job_run['job_run_id'])} {VERDICTS[job_run['outcome']]}"]
+    return "\n\n".join([*blocks, *_facts(job_run, code), *markdown_blocks(_sections(status, code))])
 
 
 def _alarm(status: Status) -> list[str]:
@@ -127,46 +94,39 @@ def _facts(job_run: Row, quote: Quote) -> list[str]:
     return lines + [INTERRUPTED] * (job_run["outcome"] == "error" and not job_run["failed_count"])
 
 
-def _sections(status: Status, quote: Quote) -> Iterator[tuple[str, list[_Item]]]:
-    def names(node_ids: list[str]) -> str:
-        shown = ", ".join(quote(short_name(node_id)) for node_id in node_ids[:MAX_NAMES])
-        return shown + (f" and {len(node_ids) - MAX_NAMES:,} more" if len(node_ids) > MAX_NAMES else "")
-
-    def problem(row: Row) -> _Item:
+def _sections(status: Status, quote: Quote) -> list[Section]:
+    def problem(row: Row) -> Item:
         text = f"{quote(row['name'])} ({row['resource_type'].replace('_', ' ')})"
         if row["job_run_id"] != status["job_run"]["job_run_id"]:
             text += f" in job run {quote(row['job_run_id'])}"
         if row["blocked"]:
-            text += f" blocked {names(row['blocked'])}"
-        lines = row["message"].split("\n") if row["message"] else []
+            text += f" blocked {some_names(row['blocked'], quote)}"
         if row.get("failures_table"):
             text += f". Its failing rows are in {quote(row['failures_table'])}"
-        return _Item(text, lines[:MAX_MESSAGE_LINES] + ["..."] * (len(lines) > MAX_MESSAGE_LINES))
+        return Item(text, first_lines(row["message"], MAX_MESSAGE_LINES))
 
-    def regression(row: Row) -> _Item:
+    def regression(row: Row) -> Item:
         now, usual = duration(row["total_node_runtime"]), duration(row["baseline_seconds"])
-        return _Item(f"{quote(row['name'])} took {now}, usually {usual}. {CAUSES[row['likely_cause']]}.")
+        return Item(f"{quote(row['name'])} took {now}, usually {usual}. {CAUSES[row['likely_cause']]}.")
 
-    def flaky_test(row: Row) -> _Item:
+    def flaky_test(row: Row) -> Item:
         record = f"passed {row['pass_count']:,} of {row['run_count']:,} runs and flipped {row['flip_count']:,} times"
-        return _Item(f"{quote(row['name'])} {record}.")
+        return Item(f"{quote(row['name'])} {record}.")
 
-    def exposure(row: Row) -> _Item:
+    def exposure(row: Row) -> Item:
         cause = "failed" if row["failed_node_id"] else "is out of date"
-        return _Item(f"{quote(row['name'])}: {names([row['failed_node_id'] or row['stale_node_id']])} {cause}.")
+        return Item(
+            f"{quote(row['name'])}: {some_names([row['failed_node_id'] or row['stale_node_id']], quote)} {cause}."
+        )
 
     others = [row for row in status["incidents"] if row["kind"] in ("job_overdue", "rows_dropped", "node_creeping")]
     others = status["incidents"] if status["jobs"] else others
-    sections: list[tuple[str, list[Row], Callable[[Row], _Item]]] = [
-        ("Jobs", status["jobs"], lambda row: _Item(describe_job(row, quote))),
-        ("Open incidents", others, lambda row: _Item(describe_incident(row, quote))),
-        ("Failures", status["failures"], problem),
-        ("Warnings", status["warnings"], problem),
-        ("Slower than usual", status["regressions"], regression),
-        ("Flaky tests", status["flaky_tests"], flaky_test),
-        ("Stale exposures", status["stale_exposures"], exposure),
+    return [
+        *section("Jobs", status["jobs"], lambda row: Item(describe_job(row, quote))),
+        *section("Open incidents", others, lambda row: Item(describe_incident(row, quote))),
+        *section("Failures", status["failures"], problem),
+        *section("Warnings", status["warnings"], problem),
+        *section("Slower than usual", status["regressions"], regression),
+        *section("Flaky tests", status["flaky_tests"], flaky_test),
+        *section("Stale exposures", status["stale_exposures"], exposure),
     ]
-    for heading, rows, describe in sections:
-        if rows:
-            rest = [_Item(f"and {len(rows) - MAX_ITEMS:,} more")] * (len(rows) > MAX_ITEMS)
-            yield f"{heading} ({len(rows):,})", [*map(describe, rows[:MAX_ITEMS]), *rest]

@@ -1,7 +1,7 @@
 """Outcomes and incidents in words, for the status and the page alike."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from dbt_artifacts.reporting.history import Row
 
@@ -40,7 +40,7 @@ PREDICATES = {
 def describe_incident(incident: Row, quote: Quote) -> str:
     kind, usual, latest = incident["kind"], incident["usual_value"], incident["latest_value"]
     job = quote(incident["job_name"] or "")
-    text = f"{quote(short_name(incident['node_id'])) if incident['node_id'] else f'Job {job}'} {PREDICATES[kind]}"
+    text = f"{subject_of(incident, quote)} {PREDICATES[kind]}"
     if kind == "job_overdue":
         text += f": it runs every {duration(usual)}, and was due {incident['opened_at']:%Y-%m-%d %H:%M} UTC"
     else:
@@ -58,6 +58,10 @@ def describe_incident(incident: Row, quote: Quote) -> str:
     return text + (f". Owner: {quote(incident['owner_name'])}." if incident["owner_name"] else ".")
 
 
+def subject_of(incident: Row, quote: Quote) -> str:
+    return quote(short_name(incident["node_id"])) if incident["node_id"] else f"Job {quote(incident['job_name'] or '')}"
+
+
 def describe_job(job: Row, quote: Quote) -> str:
     text = quote(job["job_name"])
     text += f" ({quote(job['first_command'])})" if job["first_command"] != job["job_name"] else ""
@@ -66,6 +70,15 @@ def describe_job(job: Row, quote: Quote) -> str:
     text += f": {quote(job['unended_step'])}" if job["unended_step"] and job["latest_outcome"] != "error" else ""
     is_due = job["next_due_at"] and not job["is_overdue"]
     return text + (f". The next is due {job['next_due_at']:%Y-%m-%d %H:%M} UTC." if is_due else ".")
+
+
+def some_names(node_ids: Sequence[str], quote: Quote, most: int = 5) -> str:
+    shown = ", ".join(quote(short_name(node_id)) for node_id in node_ids[:most])
+    return shown + (f" and {len(node_ids) - most:,} more" if len(node_ids) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def short_name(node_id: str) -> str:
@@ -79,4 +92,6 @@ def duration(seconds: float) -> str:
         return f"{seconds:.{2 if seconds < 1 else 1}f} s"
     minutes, rest = divmod(round(seconds), 60)
     parts = [(minutes, "min"), (rest, "s")] if minutes < 60 else [(minutes // 60, "h"), (minutes % 60, "min")]
+    if minutes >= 48 * 60:
+        parts = [(minutes // 1440, "days"), (minutes % 1440 // 60, "h")]
     return " ".join(f"{number} {unit}" for number, unit in parts if number)

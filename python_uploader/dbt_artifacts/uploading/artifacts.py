@@ -41,7 +41,7 @@ def read_manifest(path: Path) -> Json:
     if not isinstance(document.get("nodes"), dict):
         raise BadFile(path, "has no nodes")
     document["disabled"] = _disabled_nodes(document.get("disabled"))
-    for section in (*GRAPH_SECTIONS, "unit_tests", "macros"):
+    for section in (*GRAPH_SECTIONS, "groups", "unit_tests", "macros"):
         nodes = document[section] = document.get(section) or {}
         if not isinstance(nodes, dict) or not all(isinstance(node, dict) for node in nodes.values()):
             raise BadFile(path, f"has something other than nodes in `{section}`")

@@ -53,7 +53,7 @@ def make_run(invocation: Invocation, document: Json, manifest: Json | None, name
 
 def trim_graph(manifest: Json, unstable_keys: list[str]) -> Json:
     """The parts of a manifest that `graph` has, less what the macros ignore, so that equal projects are equal."""
-    graph = {section: dict(sorted(manifest[section].items())) for section in artifacts.GRAPH_SECTIONS}
+    graph = {section: dict(sorted(manifest[section].items())) for section in (*artifacts.GRAPH_SECTIONS, "groups")}
     unstable = frozenset(unstable_keys)
     for nodes in graph.values():
         for node in nodes.values():

@@ -47,7 +47,7 @@ class Uploader:
             return
         with ExitStack() as stack:
             with self._step("Starting dbt"):
-                connection = stack.enter_context(connect(self._warehouse, read_only=dry_run))
+                connection = stack.enter_context(connect(self._warehouse, access="read" if dry_run else "record"))
             self._upload_through(connection, plan.invocations)
 
     def _upload_through(self, connection: Connection, invocations: list[Invocation]) -> None:

@@ -1,5 +1,4 @@
-{% set ratio = dbt_artifacts.number_var('regression_ratio', 2) %}
-{% set min_seconds = dbt_artifacts.number_var('regression_min_seconds', 5) %}
+{% set ratio, min_seconds = dbt_artifacts.regression_thresholds() %}
 {% set in_order = 'partition by series order by started' %}
 {% set same_slot = 'partition by series, slot order by started' %}
 {% set daily = 'partition by series, is_first_of_day order by started' %}

@@ -1,7 +1,6 @@
 {% set results = dbt_artifacts.our('int_dbt__builds') %}
 {% set versions = dbt_artifacts.our('src_dbt__node_versions') %}
-{% set ratio = dbt_artifacts.number_var('regression_ratio', 2) %}
-{% set min_seconds = dbt_artifacts.number_var('regression_min_seconds', 5) %}
+{% set ratio, min_seconds = dbt_artifacts.regression_thresholds() %}
 {% set baseline_runs = 10 %}
 {% set run_date = dbt_artifacts.expression('utc_date', 'run_started_at') %}
 

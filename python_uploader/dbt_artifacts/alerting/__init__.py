@@ -1,0 +1,1 @@
+"""Tells each destination, once, what has changed about the incidents."""

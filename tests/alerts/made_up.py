@@ -1,0 +1,25 @@
+"""Incidents as the mart gives them, for tests that need no warehouse."""
+
+from dbt_artifacts.alerting.incidents import Incident
+from dbt_artifacts.reporting.audience import Audience
+from tests.insights.history import at
+
+
+def incident(name, kind="node_failed", opened=0, ended=None, *, cause=None, audience=None, result=None, **columns):
+    node_id = None if kind.startswith("job_") else f"{'exposure' if 'exposure' in kind else 'model'}.shop.{name}"
+    row = {
+        "incident_id": name,
+        "kind": kind,
+        "project_name": "shop",
+        "target_name": "prod",
+        "job_id": "1",
+        "job_name": "nightly",
+        "node_id": node_id,
+        "opened_at": at(opened),
+        "last_seen_at": at(opened),
+        "ended_at": None if ended is None else at(ended),
+        "ended_how": None if ended is None else "resolved",
+        "likely_cause": "unknown",
+        **dict.fromkeys(["owner_name", "git_sha", "cause_node_id", "usual_value", "latest_value"]),
+    }
+    return Incident(row | columns, Audience(**(audience or {})), cause, result=result or {})

@@ -1,0 +1,174 @@
+"""`alert` on a warehouse. Each call is a new process, as from a fresh container."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.alerts.services import TOKEN
+from tests.insights import history
+from tests.insights.history import at, manifest, node, result, run
+from tests.report import commands
+
+ORDERS, LATE = "model.shop.orders", "model.shop.late"
+BLOCKED = [f"model.shop.child_{number:03}" for number in range(200)]
+BOARDS = [f"exposure.shop.board_{number}" for number in range(3)]
+ROUTES = """
+destinations: {data: DATA_URL, finance: FINANCE_URL, sales: SALES_URL}
+routes: [{to: sales, owner: sales}]
+default: data
+"""
+
+
+def graph(code):
+    return manifest(
+        [
+            node(ORDERS, code=code, meta={"owner": "data", "subscribers": ["ann"]}),
+            node(LATE, meta={"alerts_config": {"channel": "#finance"}}),
+            *(node(child, [ORDERS]) for child in BLOCKED),
+            *(node(board, BLOCKED[:1], owner={"name": "sales"}) for board in BOARDS),
+        ]
+    )
+
+
+def night(number, *, is_broken=False, late="success", target="dev"):
+    results = [
+        result(ORDERS, status="error", message="No such column") if is_broken else result(ORDERS),
+        result(LATE, status=late, message="Deadlock"),
+        *(result(child, status="skipped" if is_broken else "success") for child in BLOCKED),
+    ]
+    job = {
+        "JOB_RUN_ID": f"{target}-{number}",
+        "JOB_NAME": "nightly",
+        "JOB_URL": f"https://ci.invalid/{number}",
+        "GIT_SHA": f"{number}" * 40,
+    }
+    return run(
+        f"{target}-{number}", 24 * number, "edited" if number else "plain", results, target=target, environment=job
+    )
+
+
+@pytest.fixture(scope="module")
+def bad_week(make_project):
+    project = make_project(settings={"on-run-end": []})
+    runs = [
+        night(0, late="error"),
+        night(1, is_broken=True),
+        night(2, late="error"),
+        night(3),
+        night(1, late="error", target="ci"),
+    ]
+    history.record(project, runs, {"plain": graph("1"), "edited": graph("2")})
+    return project
+
+
+def alert(project, hours, *arguments, env=None, **options):
+    as_of = ["--as-of", at(hours).isoformat()]
+    output = commands.run(project.folder, "alert", *arguments, *as_of, env=project.engine.env | (env or {}), **options)
+    assert TOKEN not in "".join(output)
+    return output
+
+
+@pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery")
+def test_a_root_cause_is_one_item_and_is_told_once(bad_week, services):
+    options = ["--to", services.hook(), "--report-url", "https://example.com/report.html"]
+    alert(bad_week, 25, *options)
+    assert services.take()["main"].splitlines() == [
+        "dbt shop/dev: 1 new",
+        "New: orders is failing in nightly since 2024-03-02 22:00 UTC. Its code changed at commit 11111111.",
+        "| No such column",
+        "Blocked 200: child_000, child_001, child_002 and 197 more",
+        "Exposures: board_0, board_1, board_2",
+        "As a result: Job nightly is failing",
+        *[
+            "Owner: data",
+            "Subscribers: ann",
+            "Job: https://ci.invalid/1",
+            "",
+            "Report: https://example.com/report.html",
+        ],
+    ]
+
+    assert alert(bad_week, 26, *options) == ("", "No news.\n")
+    assert services.take() == {}
+    stored = str(bad_week.rows("dbt_artifacts_log__alerts"))
+    assert TOKEN not in stored and "No such column" not in stored
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_what_is_refused_goes_out_later_and_nobody_is_told_twice(bad_week, services):
+    bad_week.write({"alerts.yml": ROUTES})
+    urls = {f"{name.upper()}_URL": services.hook(name) for name in ["data", "finance", "sales"]}
+
+    services.troubles = {"data": [500] * 3}
+    _, errors = alert(bad_week, 25, "--routes", "alerts.yml", env=urls, status=1)
+    assert "Not sent to data (JSON): it answered with status 500." in errors
+    (sales,) = services.take().values()
+    assert "board_0 is not healthy" in sales and "because of orders" in sales and "| No such column" in sales
+
+    alert(bad_week, 73, "--routes", "alerts.yml", env=urls)
+    told = services.take()
+    assert "Resolved: orders was failing from 2024-03-02 22:00 UTC, for 24 h.\n| No such column" in told["data"]
+    assert "Resolved: late was failing from 2024-03-03 22:00 UTC" in told["finance"]
+    assert told["sales"].count("Resolved") == 1 and all(f"board_{number}" in told["sales"] for number in range(3))
+    assert not any("New:" in message for message in told.values())
+
+    assert "--as-of is before the last alert" in alert(bad_week, 25, "--routes", "alerts.yml", env=urls, status=2)[1]
+    assert services.take() == {}
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_pruning_forgets_only_what_has_ended(make_project):
+    project = make_project(settings={"on-run-end": []})
+    project.dbt("run-operation", "create_dbt_artifacts_tables")
+    events = [
+        ("open", "opened", 1),
+        ("over", "opened", 1),
+        ("over", "ended", 2),
+        ("back", "ended", 1),
+        ("back", "opened", 2),
+    ]
+    project.execute(
+        "insert into @dbt_artifacts_log__alerts (destination, incident_id, event, sent_at, recorded_at) values "
+        + ", ".join(f"('a', '{name}', '{event}', '{at(hours)}', '{at(hours)}')" for name, event, hours in events)
+    )
+    project.dbt("run-operation", "prune_dbt_artifacts", "--args", "{older_than_days: 30, delete: true}")
+    assert sorted(row["incident_id"] for row in project.rows("dbt_artifacts_log__alerts")) == ["back", "back", "open"]
+
+
+@pytest.mark.engines("duckdb")
+def test_the_wrapper_alerts_on_a_real_run_and_a_file_alerts_for_every_target(make_project, services, tmp_path):
+    group = {"name": "finance", "owner": {"name": "Finance", "email": "money@example.com"}}
+    files = {
+        "models/orders.sql": "{{ config(group='finance') }} select missing",
+        "models/totals.sql": "{{ config(group='finance') }} select * from {{ ref('orders') }}",
+        "models/groups.yml": {"groups": [group]},
+    }
+    project = make_project(files)
+    project.add_target("prod", project.schema)
+    env = project.engine.env | {"DBT_ARTIFACTS_ALERT_TO": services.hook()}
+    build = ["--", shutil.which("dbt"), "build", "--select", "package:shop", "--target", "prod"]
+
+    commands.run(project.folder, "run", "--alert", *build, env=env, status=1)
+    (failure, _) = json.loads((project.folder / "target/run_results.json").read_bytes())["results"][:2]
+    message = services.take()["main"].replace("\u200b", "")
+    assert message.startswith("dbt shop/prod: 1 new\nNew: orders is failing")
+    assert failure["message"].splitlines()[1].strip() in message
+    assert "Blocked 1: totals" in message and "Owner: money@example.com" in message
+    assert TOKEN not in project.log_text()
+
+    file = ["--duckdb", tmp_path / "history.duckdb"]
+    commands.run(project.folder, "upload", "target", *file)
+    before = file[1].read_bytes()
+    printed, _ = commands.run(tmp_path, "alert", *file, "--dry-run", "--to", services.hook())
+    assert (file[1].read_bytes(), services.take()) == (before, {})
+    commands.run(tmp_path, "alert", *file, "--to", services.hook())
+    assert printed.replace("\n\n", "\n", 1).strip() == f"To: URL 1 (JSON)\n{services.take()['main']}"
+    assert "Owner: money@example.com" in printed
+
+
+def test_the_wrapper_keeps_its_exit_status_when_it_cannot_alert(tmp_path):
+    _, errors = commands.run(tmp_path, "run", "--to", f"nothing://{TOKEN}", "--", "sh", "-c", "exit 7", status=7)
+    assert errors.startswith("dbt-artifacts: no alert was sent: URL 1 is no URL")
+    _, errors = commands.run(tmp_path, "run", "dbt", "build", "--to", f"slack://{TOKEN}", status=2)
+    assert "--to goes before dbt's command" in errors and TOKEN not in errors

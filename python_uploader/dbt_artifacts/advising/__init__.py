@@ -1,0 +1,1 @@
+"""Says what would make a job quicker, and where time and money go to waste."""

@@ -1,0 +1,74 @@
+"""The advice as data, for the command and the page alike."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime, time, timedelta
+
+from dbt_artifacts.advising import leftovers, waste
+from dbt_artifacts.advising.speed import speed_of
+from dbt_artifacts.connection import Connection
+from dbt_artifacts.replaying.job import Job
+from dbt_artifacts.replaying.loading import load_jobs
+from dbt_artifacts.reporting.graphs import Graph, load_current_graphs
+from dbt_artifacts.reporting.history import Row, ScopeKey, scope_of
+from dbt_artifacts.reporting.loading import Loader, NoMatch, start
+from dbt_artifacts.reporting.options import Question
+
+
+def advice_on_a_job(connection: Connection, question: Question) -> Row:
+    """On the job that is named, or else on the longest, and on its project and target."""
+    loader = start(connection, question, with_other_scopes=False)
+    jobs = load_jobs(loader, job_name=question.job_name)
+    named = [job for job in jobs if question.job_name in (None, job.row["job_name"], job.row["job_id"])]
+    if not named:
+        names = ", ".join(sorted({repr(job.row["job_name"]) for job in jobs}))
+        missing = (
+            "No job has a run to replay." if question.job_name is None else f"No job is named {question.job_name!r}."
+        )
+        raise NoMatch(missing + (f" There are: {names}." if names else ""))
+    job = longest_first(named)[0]
+    others = [
+        {key: other.row[key] for key in ("project_name", "target_name", "job_name", "job_id")}
+        for other in longest_first(jobs)
+        if other is not job
+    ]
+    return (
+        speed_of(job) | {"other_jobs": others} | advice_on_scopes(loader, jobs, [scope_of(job.row)])[scope_of(job.row)]
+    )
+
+
+def longest_first(jobs: list[Job]) -> list[Job]:
+    return sorted(jobs, key=lambda job: (not job.row["is_scheduled"], -job.duration(), job.row["job_id"]))
+
+
+def advice_on_scopes(loader: Loader, jobs: list[Job], scopes: Collection[ScopeKey]) -> dict[ScopeKey, Row]:
+    reading, days = loader.reading, loader.question.days
+    # Usage is by the day, so these are whole days.
+    since_day = reading.time(datetime.combine(loader.shown_since.date(), time()) + timedelta(days=1))
+
+    def by_scope(sql: str) -> dict[ScopeKey, list[Row]]:
+        rows = defaultdict(list)
+        for row in reading.query(sql, since_day=since_day, large_rows=waste.LARGE_ROWS):
+            rows[scope_of(row)].append(row)
+        return rows
+
+    usage, tables, built, spans = map(by_scope, [waste.USAGE, waste.TABLES, waste.MODELS_BUILT, waste.FIRST_DAYS])
+    graphs = load_current_graphs(dataclasses.replace(reading, names={}))
+    defined = reading.query_log(leftovers.DEFINED)
+
+    advice = {}
+    for scope in scopes:
+        graph = graphs.get(scope, Graph())
+        spending = waste.Spending(graph, {row["node_id"]: row for row in usage[scope]})
+        in_use = [*graphs.values(), *(job.graph for job in jobs if job.row["is_scheduled"])]
+        advice[scope] = {
+            "days": days,
+            "owners": spending.by_owner(),
+            "has_exposures": spending.has_exposures(),
+            "unused": spending.unused(),
+            "rebuilt": spending.rebuilt(tables[scope]),
+            "left_behind": leftovers.left_behind(reading, defined, graph, in_use),
+            "models_built": waste.models_built(built[scope], spans[scope][0], days) if spans[scope] else None,
+        }
+    return advice

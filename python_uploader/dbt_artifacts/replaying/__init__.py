@@ -1,0 +1,1 @@
+"""What a job usually does, and how long it would take if something were different."""

@@ -1,0 +1,1 @@
+"""Compares a CI run with production's history."""

@@ -1,0 +1,120 @@
+import json
+import re
+
+import pytest
+
+from dbt_artifacts.reviewing import comparison
+from tests.advice.team import BOARD, BROKEN, EVENTS, FLAKY, NEW, ORDERS, SPARE, STAGED
+from tests.report import commands
+
+pytestmark = pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery")
+
+
+def review(ask, name, *options, **expected):
+    return ask("review", "--job-run-id", name, "--against", "prod", *options, **expected)
+
+
+@pytest.fixture(scope="module")
+def edit(ask):
+    answer = review(ask, "edit", "--json", "--fail-on", "slower", status=1)
+    return answer | {"nodes": {node["node_id"]: node for node in answer["nodes"]}}
+
+
+def test_it_says_what_changed(edit):
+    changes = {node_id: node["changes"] for node_id, node in edit["nodes"].items()}
+    assert changes == {ORDERS: ["code"], EVENTS: ["code"], SPARE: ["config"], NEW: ["added"]}
+    assert edit["nodes"][SPARE]["config_keys"] == ["indexes"]
+
+
+def test_a_node_stands_beside_productions_usual(edit):
+    orders = next(iter(edit["nodes"].values()))
+    assert [orders[key] for key in ["node_id", "seconds", "usual_seconds", "rows", "usual_rows"]] == [
+        ORDERS,
+        90,
+        30,
+        10,
+        1000,
+    ]
+    assert orders["is_slower"] and orders["are_rows_dropped"]
+    assert orders["jobs"] == [{"job_name": "nightly", "is_on_critical_path": True, "added_seconds": 60}]
+    assert (orders["exposures"], orders["owners"]) == ([BOARD], ["sales"])
+    assert edit["nodes"][SPARE]["jobs"] == [{"job_name": "nightly", "is_on_critical_path": False, "added_seconds": 0}]
+
+
+def test_an_incremental_models_first_build_is_not_judged(edit):
+    events = edit["nodes"][EVENTS]
+    assert (events["caveats"], events["is_slower"]) == (["first_build"], False)
+    assert [(job["usual_seconds"], job["added_seconds"]) for job in edit["jobs"]] == [(53, 60)]
+
+
+def test_a_new_failure_is_told_from_productions_and_from_a_flaky_one(edit):
+    assert {row["node_id"]: row["verdict"] for row in edit["failures"]} == {
+        NEW: "new",
+        BROKEN: "in_production",
+        FLAKY: "flaky",
+    }
+
+
+@pytest.mark.engines("duckdb")
+def test_gates_and_an_empty_run(ask):
+    answer = review(ask, "empty", "--json", "--fail-on", "new-failures")
+    assert [node["caveats"] for node in answer["nodes"] if node["node_id"] == ORDERS] == [["empty"]]
+    gates = ["any", "failures", "new_failures", "slower", "longer_jobs", "rows_dropped"]
+    assert [gate for gate in gates if not comparison.passes(answer, [gate])] == ["any", "failures"]
+    for outcome in ["unfinished", "running"]:
+        assert not comparison.passes(answer | {"job_run": {"outcome": outcome}}, ["new_failures"])
+
+
+@pytest.mark.engines("duckdb")
+def test_a_node_that_dbt_found_modified_is_listed(ask):
+    assert [(node["node_id"], node["changes"]) for node in review(ask, "macro", "--json")["nodes"]] == [
+        (STAGED, ["indirect"])
+    ]
+
+
+@pytest.mark.engines("duckdb")
+def test_markdown_is_short_and_keeps_names_as_text(ask):
+    comment = review(ask, "huge", "--markdown")
+    assert len(comment) < 15_000
+    assert "300 new failures" in comment and "and 292 more" in comment
+    outside_code = re.sub(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)", "", comment, flags=re.S)
+    assert not re.search(r"@|<|^# ", outside_code, re.M)
+
+
+@pytest.mark.engines("duckdb")
+def test_what_is_missing_is_named(ask):
+    assert "No recorded job run matches --job-run-id 'nothing'" in review(ask, "nothing", status=2)
+    assert "no history of target 'live'" in ask("review", "--job-run-id", "edit", "--against", "live", status=2)
+
+
+@pytest.mark.engines("duckdb", "postgres")
+def test_slim_ci_with_a_log_of_its_own(make_project):
+    files = {
+        "models/base.sql": "select 1 as id",
+        "models/orders.sql": "select * from {{ ref('base') }}",
+        "models/totals.sql": "select count(*) as n from {{ ref('orders') }}",
+    }
+    by_target = {"shop": {"+materialized": "{{ 'table' if target.name == 'prod' else 'view' }}"}}
+    project = make_project(files, settings={"models": by_target})
+    project.add_target("prod", f"{project.schema}_prod")
+    usual = project.dbt("run", "--select", "package:shop", "--target", "prod", workspace="_prod")
+    project.write({"models/orders.sql": "select id, 2 as amount from {{ ref('base') }}"})
+    slim = [
+        "run",
+        "--select",
+        "state:modified+",
+        "--exclude",
+        "package:dbt_artifacts",
+        "--defer",
+        "--state",
+        "target_prod",
+    ]
+    ci = project.dbt(*slim, env={"DBT_ENV_CUSTOM_ENV_JOB_RUN_ID": "pr-41"})
+
+    for options in ([], ["--against-schema", f"{project.schema}_prod"]):
+        arguments = ["review", "--job-run-id", "pr-41", "--against", "prod", "--json", *options]
+        (node,) = json.loads(commands.run(project.folder, *arguments, env=project.engine.env)[0])["nodes"]
+        assert (node["node_id"], node["changes"]) == (ORDERS, ["code"])
+        assert node["seconds"] == pytest.approx(ci.results[ORDERS]["execution_time"])
+        assert node["usual_seconds"] == pytest.approx(usual.results[ORDERS]["execution_time"])
+        assert "other_materialization" in node["caveats"]

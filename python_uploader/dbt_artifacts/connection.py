@@ -192,6 +192,7 @@ class Connection:
     def set_present(self, time: datetime) -> None:
         """The time by which the models tell what is late."""
         self._macros.replace("present", lambda: self._macros.fixed_time(time.isoformat(timespec="microseconds")))
+        self._rendered_models.clear()
 
     def _model_sql(self, model: str) -> str:
         if model not in self._rendered_models:

@@ -37,7 +37,7 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     (folder / ".made-by-the-demo").touch()
     (folder / "warehouse.duckdb").write_text("left by a demo that was killed")
-    done = subprocess.run([sys.executable, REPOSITORY / "scripts" / "demo.py", folder], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, REPOSITORY / "scripts" / "demo", folder], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     (folder / "output.txt").write_text(done.stdout)
     return folder

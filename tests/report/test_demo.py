@@ -7,14 +7,26 @@ from tests.engines.engine import REPOSITORY
 from tests.report import commands
 
 
-def test_it_prints_what_the_marts_say(demo):
+def test_it_prints_the_alerts_of_its_nights_each_problem_once_with_its_ending(demo):
     output = (demo / "output.txt").read_text()
 
-    outcomes = re.findall(r"night-\d +(success|warn|error) +2 ", output)
-    assert outcomes == ["success", "warn", "success", "warn", "success", "success", "error"]
-    assert re.search(r"night-6 +fct_orders +[\d.]+ +[\d.]+ +code", output)
-    assert re.search(r"orders_have_line_items +0.71 +4 +True", output)
-    assert re.search(r"sales_dashboard +stale", output)
+    assert "Replaying those runs at other times" in output
+    items = re.findall(r"^(New|Resolved): ((?:Job )?\w+) (?:is |was )?(\w+)", output, re.M)
+    assert [" ".join(item) for item in items[:-2]] == [
+        *("New stg_tpch_shipments failing", "Resolved stg_tpch_shipments failing"),
+        *("New orders_have_line_items warns", "Resolved orders_have_line_items warned"),
+        "New orders_have_line_items flaky",
+        *("New Job hourly overdue", "Resolved Job hourly overdue"),
+        "New fct_orders slower",
+    ]
+    assert {name for _, name, _ in items[-2:]} == {"stg_tpch_shipments", "is_positive_fct_orders_gross_item_sales_amount"}
+
+
+def test_it_reviews_the_edit_and_advises_on_the_nightly(demo):
+    output = (demo / "output.txt").read_text()
+
+    assert re.search(r"fct_orders changed its code. It is slower.* on the critical path of nightly, and would add", output)
+    assert re.search(r"What to speed up \(\d+\)\n  - fct_orders takes", output)
 
 
 def test_the_status_agrees_with_dbts_own_results(demo):
@@ -36,7 +48,7 @@ def test_the_status_agrees_with_dbts_own_results(demo):
 def test_it_leaves_a_folder_that_is_not_its_own(tmp_path):
     (tmp_path / "notes.txt").touch()
     done = subprocess.run(
-        [sys.executable, REPOSITORY / "scripts" / "demo.py", tmp_path], capture_output=True, text=True
+        [sys.executable, REPOSITORY / "scripts" / "demo", tmp_path], capture_output=True, text=True
     )
 
     assert done.returncode == 1

@@ -1,10 +1,11 @@
 """One call of `alert`: compares the incidents with what was sent, sends the difference, and records it."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 
 import click
 
@@ -30,6 +31,7 @@ class Call:
     remind_after: timedelta | None = None
     sends_each_flip: bool = False
     is_dry_run: bool = False
+    note: Callable[[str], None] = field(default=partial(click.echo, err=True))
 
     def send_sample(self) -> bool:
         messages = [(recipient, sample(self.report_url)) for recipient in self.recipients]
@@ -50,7 +52,7 @@ class Call:
             if item.changes
         ]
         if not messages:
-            click.echo("No news.", err=True)
+            self.note("No news.")
         news_of = {id(recipient): item for recipient, item in zip(self.recipients, news, strict=True)}
         outcomes = [
             self._record(loader, recipient.destination, news_of[id(recipient)], is_sent)
@@ -84,7 +86,7 @@ class Call:
 
         unrouted = [one for one in current if one.is_open and not any(to.gets(one) for to in self.recipients)]
         if unrouted:
-            click.echo(f"No route matches {counted(len(unrouted), 'open incident')}. Add a `default`.", err=True)
+            self.note(f"No route matches {counted(len(unrouted), 'open incident')}. Add a `default`.")
         return news
 
     def _deliver(self, messages: Sequence[tuple[Recipient, Message]]) -> Iterator[tuple[Recipient, bool]]:
@@ -103,7 +105,7 @@ class Call:
             }
             for future in as_completed(sending):
                 (recipient, to), failure = sending[future], future.result()
-                click.echo(f"Not sent to {to.label}: {failure}." if failure else f"Sent to {to.label}.", err=True)
+                self.note(f"Not sent to {to.label}: {failure}." if failure else f"Sent to {to.label}.")
                 yield recipient, not failure
 
     def _record(self, loader: Loader, destination: Destination, news: News, is_sent: bool) -> bool:
@@ -116,6 +118,6 @@ class Call:
             ledger.record(loader.reading, loader.now, events)
         except DbtError as error:
             cause = error.without_quotations()
-            click.echo(f"Not recorded, so the next call will tell {destination.label} again: {cause}", err=True)
+            self.note(f"Not recorded, so the next call will tell {destination.label} again: {cause}")
             return False
         return is_sent

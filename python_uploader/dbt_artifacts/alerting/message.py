@@ -130,7 +130,9 @@ def _lines(item: _Item, *, with_place: bool) -> Iterator[str]:
 
 def _evidence(incident: Incident) -> Iterator[str]:
     row, result, job_run = incident.row, incident.result, incident.job_run
-    yield from (f"| {as_text(line.strip())}" for line in first_lines(result.get("message"), MAX_ERROR_LINES) if line)
+    lines = first_lines(result.get("message"), MAX_ERROR_LINES)
+    # Without its indentation, a line of carets points at nothing.
+    yield from (f"| {as_text(line.strip())}" for line in lines if line.strip(" ^"))
     if row["kind"] == "job_incomplete" and job_run.get("unended_step"):
         yield f"No end of {as_text(job_run['unended_step'])} is recorded."
     if row["kind"] == "job_failed" and job_run and not job_run["failed_count"]:
@@ -138,7 +140,7 @@ def _evidence(incident: Incident) -> Iterator[str]:
     if result.get("failures_table"):
         yield f"Its failing rows are in {as_text(result['failures_table'])}"
     if job_run.get("git_sha") and not row["git_sha"] and row["kind"] != "job_overdue":
-        yield f"Running at commit {as_text(job_run['git_sha'][:8])}"
+        yield f"Commit: {as_text(job_run['git_sha'][:8])}"
     if blocked := result.get("blocked"):
         # Models first, since their names say more than their tests'.
         ordered = sorted(blocked, key=lambda node_id: "test." in node_id[:10])

@@ -1,0 +1,87 @@
+"""What the marts and the commands make of those weeks."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from dbt_artifacts import connection
+from dbt_artifacts.alerting.call import Call
+from dbt_artifacts.alerting.destinations import Destination, Message
+from dbt_artifacts.alerting.routes import Recipient, Route
+from dbt_artifacts.cli import main
+from dbt_artifacts.options import Warehouse
+from dbt_artifacts.reporting.options import Question
+from pipeline import connect
+from weeks import EDIT_NIGHT, EVENTS, HOURLY_STOPS_BEFORE_NIGHT, NIGHT_COUNT, PULL_REQUEST, start_of
+
+CONSOLE = Console(markup=False, highlight=False, soft_wrap=True)
+
+QUESTIONS = {
+    "How are the jobs? (dim_dbt__jobs)": """
+        select job_name, round(cadence_seconds / 3600) as every_hours, latest_outcome, is_overdue
+        from dim_dbt__jobs order by job_name""",
+    "What went wrong? (fct_dbt__incidents)": """
+        select kind, coalesce(split_part(node_id, '.', 3), job_name) as subject, opened_job_run_id as opened_in,
+            coalesce(ended_how, 'open') as state
+        from fct_dbt__incidents where follows_incident_id is null order by opened_at, kind, subject""",
+    "Why did the last night take so long? (fct_dbt__critical_path)": """
+        select step, node_id, round(seconds, 2) as seconds
+        from fct_dbt__critical_path qualify run_started_at = max(run_started_at) over () order by step""",
+}
+
+
+class Terminal(Destination):
+    """Prints what a service would get."""
+
+    def __init__(self) -> None:
+        self.key, self.label, self.heading = "demo", "the terminal", ""
+
+    def takes(self, message: Message) -> bool:
+        return True
+
+    def send(self, message: Message) -> None:
+        CONSOLE.print(f"\n{self.heading}, {message.title}", style="bold")
+        CONSOLE.print(message.body)
+
+
+def print_marts(folder: Path) -> None:
+    with connect(folder) as warehouse:
+        warehouse.execute("use analytics")
+        for question, sql in QUESTIONS.items():
+            answer = warehouse.sql(sql)
+            table = Table(*answer.columns, box=box.SIMPLE_HEAD)
+            for row in answer.fetchall():
+                table.add_row(*map(str, row))
+            CONSOLE.print(question, style="bold")
+            CONSOLE.print(table)
+
+
+def print_alerts(folder: Path) -> None:
+    """To save time, it leaves out the nights on which nothing had changed."""
+    eventful = {1, *EVENTS, HOURLY_STOPS_BEFORE_NIGHT}
+    nights = [night for night in range(1, NIGHT_COUNT + 1) if eventful & {night, night - 1}]
+    terminal = Terminal()
+    CONSOLE.print("What `dbt-artifacts alert` would have sent after each night", style="bold")
+    with connection.connect(Warehouse(project_dir=folder), access="note") as connected:
+        for night in nights:
+            terminal.heading = f"Night {night}"
+            question = Question(as_of=start_of(night) + timedelta(minutes=10))
+            Call([Recipient(terminal, [Route()])], note=lambda _: None).send_news(connected, question)
+
+
+def print_commands(folder: Path) -> None:
+    before_the_edit = (start_of(EDIT_NIGHT) - timedelta(hours=2)).isoformat()
+    for command, more in [
+        (f"review --job-run-id {PULL_REQUEST} --against prod --target ci", ["--as-of", before_the_edit]),
+        ("advise --job-name nightly", []),
+        ("report", ["--output", str(folder / "report.html")]),
+    ]:
+        CONSOLE.print(f"\n$ dbt-artifacts {command}", style="bold")
+        try:
+            main([*command.split(), *more, "--project-dir", str(folder)])
+        except SystemExit as stop:
+            if stop.code:
+                raise

@@ -1,6 +1,7 @@
 """`alert` on a warehouse. Each call is a new process, as from a fresh container."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -115,6 +116,30 @@ def test_what_is_refused_goes_out_later_and_nobody_is_told_twice(bad_week, servi
 
     assert "--as-of is before the last alert" in alert(bad_week, 25, "--routes", "alerts.yml", env=urls, status=2)[1]
     assert services.take() == {}
+
+
+@pytest.mark.engines("duckdb")
+def test_a_trend_keeps_its_start_when_that_has_left_the_window(make_project, services):
+    project, check = make_project(settings={"on-run-end": []}), "test.shop.check"
+    statuses = ["pass", *["fail", "pass"] * 10, *["pass"] * 40]
+    job = {"JOB_NAME": "nightly"}
+    runs = [
+        run(
+            str(n),
+            24 * n,
+            "one",
+            [result(check, status=status)],
+            target="dev",
+            environment=job | {"JOB_RUN_ID": str(n)},
+        )
+        for n, status in enumerate(statuses)
+    ]
+    history.record(project, runs, {"one": manifest([node(check)])})
+
+    alert(project, 24 * 4 + 1, "--to", services.hook())
+    (since,) = re.findall("check is flaky in nightly since (.*) UTC", services.take()["main"])
+    alert(project, 24 * 50 + 1, "--to", services.hook())
+    assert services.take()["main"].startswith(f"dbt shop/dev: 1 ended\nResolved: check was flaky from {since} UTC")
 
 
 @pytest.mark.engines("duckdb", "postgres")

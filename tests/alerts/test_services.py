@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from dbt_artifacts.alerting.destinations import Destination
-from dbt_artifacts.alerting.message import compose
+from dbt_artifacts.alerting.message import as_text, compose
 from dbt_artifacts.alerting.news import Change
 from dbt_artifacts.cli import main
 from tests.alerts.made_up import incident
@@ -53,6 +53,14 @@ def test_text_pings_nobody_and_draws_nothing(services, name):
         assert "entities" not in payload["attachments"][0]["content"]["msteams"]
     if name == "mail":
         assert payload.get_content_type() == "text/plain"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["relationships_orders_id__id__ref_customers_", "_fivetran_synced", "select * from a where b < 1", "a@b.com"],
+)
+def test_ordinary_text_is_left_as_it_is(text):
+    assert as_text(text) == text
 
 
 @pytest.mark.parametrize("name", SERVICES)

@@ -19,13 +19,18 @@ def test_it_prints_the_alerts_of_its_nights_each_problem_once_with_its_ending(de
         *("New Job hourly overdue", "Resolved Job hourly overdue"),
         "New fct_orders slower",
     ]
-    assert {name for _, name, _ in items[-2:]} == {"stg_tpch_shipments", "is_positive_fct_orders_gross_item_sales_amount"}
+    assert {name for _, name, _ in items[-2:]} == {
+        "stg_tpch_shipments",
+        "is_positive_fct_orders_gross_item_sales_amount",
+    }
 
 
 def test_it_reviews_the_edit_and_advises_on_the_nightly(demo):
     output = (demo / "output.txt").read_text()
 
-    assert re.search(r"fct_orders changed its code. It is slower.* on the critical path of nightly, and would add", output)
+    assert re.search(
+        r"fct_orders changed its code. It is slower.* on the critical path of nightly, and would add", output
+    )
     assert re.search(r"What to speed up \(\d+\)\n  - fct_orders takes", output)
 
 
@@ -47,9 +52,7 @@ def test_the_status_agrees_with_dbts_own_results(demo):
 
 def test_it_leaves_a_folder_that_is_not_its_own(tmp_path):
     (tmp_path / "notes.txt").touch()
-    done = subprocess.run(
-        [sys.executable, REPOSITORY / "scripts" / "demo", tmp_path], capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, REPOSITORY / "scripts" / "demo", tmp_path], capture_output=True, text=True)
 
     assert done.returncode == 1
     assert "did not make" in done.stderr

@@ -8,6 +8,7 @@ from dbt_artifacts.reporting.wording import short_name
 POWERS_OF_TWO = {1, 2, 4, 8, 16, 32, 64}
 # Each costs a replay, so only the slowest nodes are tried: of all, and of those that decide the duration.
 MAX_TRIED, MAX_SPEED_UPS = 25, 10
+LEAST_GAIN = 0.5
 
 
 def speed_of(job: Job) -> Row:
@@ -20,6 +21,7 @@ def speed_of(job: Job) -> Row:
             "seconds": seconds,
             "fixed_seconds": job.fixed_seconds,
             "runs_as_tasks": job.runs_as_tasks,
+            "has_brief_nodes": 2 * sum(own for own in job.seconds.values() if own < 1) > sum(job.seconds.values()),
             "has_graph": bool(job.graph.nodes),
         },
         "threads": [
@@ -46,14 +48,17 @@ def _speed_ups(job: Job, before: float) -> list[Row]:
         return min(max(before - job.duration(changed={node_id: job.seconds[node_id] - gain}), 0), gain)
 
     gains = {node_id: won(node_id, 1) for node_id in [*slowest(set(job.deciding_nodes())), *slowest(set(job.seconds))]}
-    best = sorted((node_id for node_id in gains if gains[node_id] >= before / 200), key=lambda node_id: -gains[node_id])
+    best = sorted(
+        (node_id for node_id in gains if gains[node_id] >= max(before / 200, LEAST_GAIN)),
+        key=lambda node_id: -gains[node_id],
+    )
     return [
         {
             "node_id": node_id,
             "name": short_name(node_id),
             "usual_seconds": job.seconds[node_id],
             "seconds_won": gains[node_id],
-            "seconds_won_if_halved": won(node_id, 0.5),
+            "seconds_won_if_halved": min(won(node_id, 0.5), gains[node_id]),
             "is_on_critical_path": node_id in job.critical_path,
         }
         for node_id in best[:MAX_SPEED_UPS]

@@ -27,6 +27,10 @@ def _summary(advice: Row, quote: Quote) -> list[str]:
         if job["has_graph"]
         else "That run has no stored graph, so it cannot be replayed with other threads.",
     ]
+    if job["has_brief_nodes"]:
+        lines.append(
+            "Most of its time is in nodes that take under a second, where threads matter less than this shows."
+        )
     if job["runs_as_tasks"]:
         lines.append("Its commands overlap, so threads stand for the nodes that its orchestrator runs at once.")
     if not advice["has_exposures"]:

@@ -67,7 +67,8 @@ class Call:
         times = [row["sent_at"] for one in told.values() for row in [*one.incidents.values(), *one.watching.values()]]
         if loader.question.as_of and any(time > loader.now for time in times):
             raise DbtError(f"--as-of is before the last alert, of {max(times):%Y-%m-%d %H:%M} UTC.")
-        incidents = load_incidents(loader)
+        last_events = [row for one in told.values() for row in one.incidents.values()]
+        incidents = load_incidents(loader, [row for row in last_events if row["event"] != ledger.ENDED])
         current = [incident for incident in incidents if may_be_news(incident, loader.now, told.values())]
         add_audiences(loader, {link for incident in current for link in incident.chain()})
 

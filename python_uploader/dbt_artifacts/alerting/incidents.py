@@ -37,9 +37,9 @@ class Incident:
             incident = incident.cause
 
 
-def load_incidents(loader: Loader) -> list[Incident]:
+def load_incidents(loader: Loader, expected: Collection[Row]) -> list[Incident]:
     """Those of the window, open or ended, worst first."""
-    by_id = {row["incident_id"]: Incident(row) for row in loader.incidents(with_ended=True)}
+    by_id = {row["incident_id"]: Incident(row) for row in loader.incidents(with_ended=True, expected=expected)}
     failures = {
         (scope_of(incident.row), incident.row["last_job_run_id"]): incident
         for incident in reversed(by_id.values())

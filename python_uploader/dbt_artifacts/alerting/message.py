@@ -34,8 +34,8 @@ MARKUP = re.compile(
     re.IGNORECASE,
 )
 # Code and emphasis survive such a space, so their marks give way to ones that look alike.
-EMPHASIS = re.compile(r"`|(?<![^\W_])([*_~])(?=\S)(?=.*\S\1(?![^\W_]))")
-LOOKALIKES = {"`": "'", "*": "\u2217", "_": "\u02cd", "~": "\u223c"}
+EMPHASIS = re.compile(r"`|(?<!\w)([*_~])\1*(?=\S)(?=.*\S\1(?!\w))")
+LOOKALIKES = str.maketrans("`*_~", "'\u2217\u02cd\u223c")
 
 
 @dataclass
@@ -79,7 +79,7 @@ def sample(report_url: str | None) -> Message:
 def as_text(text: str) -> str:
     cut = one_line(text)
     cut = cut if len(cut) <= MAX_LINE_LENGTH else f"{cut[:MAX_LINE_LENGTH]}..."
-    return MARKUP.sub("\\g<0>\u200b", EMPHASIS.sub(lambda mark: LOOKALIKES[mark[0]], cut))
+    return MARKUP.sub("\\g<0>\u200b", EMPHASIS.sub(lambda mark: mark[0].translate(LOOKALIKES), cut))
 
 
 def _grouped(changes: Sequence[Change]) -> list[_Item]:

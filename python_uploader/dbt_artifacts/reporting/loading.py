@@ -1,7 +1,7 @@
 """Fetches a `History`. The number of queries does not grow with the projects, targets or runs."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from operator import itemgetter
@@ -18,8 +18,11 @@ from dbt_artifacts.reporting.reading import DAWN, DUSK, Reading
 MAX_RESULTS = 150_000
 # A slowdown is open for a fortnight, and is judged against the three weeks before.
 LEAST_DAYS = 35
-# An incident that opened this soon after the window began may have begun before it.
-DAYS_TO_BE_SURE = {"node_failed": 2, "node_warned": 2, "exposure_unhealthy": 2, "node_creeping": 21, "test_flaky": 30}
+# A failure that opened this soon after the window began may have begun before it.
+TIME_TO_BE_SURE = timedelta(days=2)
+FAILURES = ("node_failed", "node_warned", "exposure_unhealthy")
+# These are judged against weeks of their node's past, so the window alone can move their start.
+TRENDS = ("node_creeping", "test_flaky")
 STARTED = itemgetter("run_started_at")
 
 
@@ -211,20 +214,22 @@ class Loader:
         for job_run in _job_runs(history):
             job_run.critical_path = paths.get(job_run.id, []) if job_run.has_results else []
 
-    def incidents(self, *, with_ended: bool = False) -> list[Row]:
-        """The open ones, and if asked those that ended in the days shown. Worst first."""
+    def incidents(self, *, with_ended: bool = False, expected: Iterable[Row] = ()) -> list[Row]:
+        """The open ones, and if asked those that ended in the days shown. Worst first.
+
+        `expected` were open earlier, and are looked for even if the window no longer shows how they began.
+        """
         reading = self.reading
         ended_since = reading.time(self.shown_since if with_ended else DUSK)
+        whole = {row["node_id"] for row in expected if reading.is_partial and row["kind"] in TRENDS}
+        reading.add_nodes(dict.fromkeys(whole, DAWN))
         incidents = reading.query(queries.INCIDENTS, ended_since=ended_since)
         unsure = {
-            incident["cause_node_id"] or incident["node_id"]
-            for incident in incidents
-            if reading.is_partial
-            and not incident["ended_at"]
-            and incident["kind"] in DAYS_TO_BE_SURE
-            and incident["opened_at"] < reading.since + timedelta(days=DAYS_TO_BE_SURE[incident["kind"]])
-            and (incident["kind"] in ("node_creeping", "test_flaky") or incident["opened_at"] >= reading.since)
-        }
+            row["cause_node_id"] or row["node_id"]
+            for row in (incidents if reading.is_partial else [])
+            if row["kind"] in TRENDS
+            or (row["kind"] in FAILURES and timedelta() <= row["opened_at"] - reading.since < TIME_TO_BE_SURE)
+        } - whole
         if unsure:
             reading.add_nodes(dict.fromkeys(unsure, DAWN))
             incidents = reading.query(queries.INCIDENTS, ended_since=ended_since)

@@ -42,7 +42,8 @@ def describe_incident(incident: Row, quote: Quote) -> str:
     job = quote(incident["job_name"] or "")
     text = f"{subject_of(incident, quote)} {PREDICATES[kind]}"
     if kind == "job_overdue":
-        text += f": it runs every {duration(usual)}, and was due {incident['opened_at']:%Y-%m-%d %H:%M} UTC"
+        every = duration(round(usual / 600) * 600 if usual > 7200 else usual)
+        text += f": it runs every {every}, and was due {incident['opened_at']:%Y-%m-%d %H:%M} UTC"
     else:
         text += f" in {job}" if incident["node_id"] and incident["job_name"] else ""
         text += f" since {incident['opened_at']:%Y-%m-%d %H:%M} UTC"

@@ -120,7 +120,11 @@ def load_sides(
 
 
 def _load_candidate(connection: Connection, question: Question) -> Candidate:
-    loader = start(connection, question, with_other_scopes=False)
+    try:
+        loader = start(connection, question, with_other_scopes=False)
+    except NoMatch as error:
+        hint = "" if connection.is_standalone else " If CI keeps a log of its own, give its --target or --log-schema."
+        raise DbtError(error.message + hint) from error
     if len(loader.asked_scopes) > 1:
         scopes = "; ".join(sorted(f"project {project!r}, target {target!r}" for project, target in loader.asked_scopes))
         raise DbtError(f"That job run spans {scopes}. Choose one with --project-name and --target-name.")

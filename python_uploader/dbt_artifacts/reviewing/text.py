@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dbt_artifacts.reporting.graphs import is_test
 from dbt_artifacts.reporting.history import Row
 from dbt_artifacts.reporting.sections import (
     Item,
@@ -84,8 +85,9 @@ def _downstream(row: Row, quote: Quote, most: int) -> str:
 
 def _sections(review: Review, quote: Quote) -> list[Section]:
     def problem(row: Row) -> Item:
-        verdict = {"new": "is new", "flaky": "is a flaky test"}.get(row["verdict"]) or (
-            f"is in production too, since {row['in_production_since']:%Y-%m-%d}" + ", and is flaky" * row["is_flaky"]
+        verdict = {"new": "has no such problem in production", "flaky": "is a flaky test"}.get(row["verdict"]) or (
+            f"has this in production too, since {row['in_production_since']:%Y-%m-%d}"
+            + ", and is flaky" * row["is_flaky"]
         )
         lines = [_cut(line, MAX_LINE_LENGTH) for line in first_lines(row["message"], MAX_MESSAGE_LINES)]
         return Item(f"{quote(row['name'])} {verdict}.", lines)
@@ -96,11 +98,23 @@ def _sections(review: Review, quote: Quote) -> list[Section]:
             f"and would take {duration(row['added_seconds'])} more."
         )
 
+    # A renamed model takes all its tests along.
+    moved = [
+        node for node in review["nodes"] if is_test(node["node_id"]) and node["changes"][:1] in (["added"], ["removed"])
+    ]
+    moved_ids = {node["node_id"] for node in moved}
+    nodes = [node for node in review["nodes"] if node["node_id"] not in moved_ids]
+    tests = [
+        Item(f"{counted(len(ids), 'test')} {change}: {some_names(ids, quote, MAX_NAMES)}.")
+        for change in ("added", "removed")
+        if (ids := [node["node_id"] for node in moved if change in node["changes"]])
+    ]
     return [
         *section("Failures", review["failures"], problem, MAX_PROBLEMS),
         *section("Warnings", review["warnings"], problem, MAX_PROBLEMS),
         *section("Jobs that would take longer", [row for row in review["jobs"] if row["is_longer"]], job, MAX_PROBLEMS),
-        *section("Nodes", review["nodes"], lambda node: Item(" ".join(_sentences(node, quote))), MAX_NODES),
+        *section("Nodes", nodes, lambda node: Item(" ".join(_sentences(node, quote))), MAX_NODES),
+        *([("Tests", tests)] if tests else []),
     ]
 
 

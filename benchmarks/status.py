@@ -1,4 +1,4 @@
-"""The cost of `status` and `report` as history grows, with 400 one-model invocations a day. See docs/report.md."""
+"""The cost of the commands that read, as history grows, with 400 one-model invocations a day."""
 
 import argparse
 import os
@@ -87,7 +87,9 @@ def main() -> None:
             grow(project, first + 1, last, is_one_job=not options.lone)
             (run,) = project.query("select * from @dbt_artifacts_log__invocations where upload_id = md5('2-2')")
             commands = {"status": ["status"], "one job run": ["status", "--job-run-id", run["job_run_id"]]}
-            for label, arguments in (commands | {"report": ["report"]}).items():
+            commands |= {"report": ["report"], "alert": ["alert", "--dry-run"], "advise": ["advise"]}
+            commands |= {"review": ["review", "--job-run-id", run["job_run_id"], "--against", "dev"]}
+            for label, arguments in commands.items():
                 print(f"{last:4} days, {label:<12}{measure(project, arguments, options.package)}", flush=True)
 
 

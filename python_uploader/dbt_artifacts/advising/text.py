@@ -79,9 +79,8 @@ def _sections(advice: Row, quote: Quote) -> list[Section]:
         )
 
     def other_job(row: Row) -> Item:
-        return Item(
-            f"{quote(row['job_name'])} on target {quote(row['target_name'] or '')}, or --job-name {row['job_id']}"
-        )
+        place = "/".join(filter(None, [row["project_name"], row["target_name"]]))
+        return Item(f"{quote(row['job_name'])} in {quote(place)}: --job-name {row['job_id']}")
 
     models = advice["models_built"] or {"jobs": [], "per_month": 0, "days": 0}
     return [

@@ -87,10 +87,15 @@ class Connection:
         of the log through the SELECT that `log` has under `log_` and its name.
         """
         with self._session():
-            select = inlining.with_models(
+            dialect = self._macros.dialect()
+            select, models = inlining.resolve(
                 self.render(sql, **values), lambda name: (log or {}).get(name) or self._model_sql(name)
             )
-            _, table = self._adapter.execute(self._macros.dialect()["query_prefix"] + select, fetch=True)
+            if dialect["query_view"]:
+                self._create_views(models, dialect["query_view"])
+            else:
+                select = inlining.with_ctes(select, models)
+            _, table = self._adapter.execute(dialect["query_prefix"] + select, fetch=True)
         names = [name.lower() for name in table.column_names]
         return [dict(zip(names, map(_plain, row), strict=True)) for row in table.rows]
 
@@ -166,6 +171,7 @@ class Connection:
                 self._adapter.acquire_connection(PACKAGE_NAME)
                 self._adapter.clear_transaction()
                 self._is_connected = True
+                self._views: dict[str, str] = {}
                 if setting := self._macros.dialect()["query_setting"]:
                     # A service that allows no such setting may still answer without it.
                     with suppress(Exception):
@@ -193,6 +199,13 @@ class Connection:
         """The time by which the models tell what is late."""
         self._macros.replace("present", lambda: self._macros.fixed_time(time.isoformat(timespec="microseconds")))
         self._rendered_models.clear()
+
+    def _create_views(self, models: Mapping[str, str], template: str) -> None:
+        """They last for the session, and each reads the others as they are when it is queried."""
+        for name, sql in models.items():
+            if self._views.get(name) != sql:
+                self._adapter.execute(template.format(name, sql))
+                self._views[name] = sql
 
     def _model_sql(self, model: str) -> str:
         if model not in self._rendered_models:

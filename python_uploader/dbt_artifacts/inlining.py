@@ -1,6 +1,6 @@
 """Writes the package's models into a query, down to the log, so that it needs none of them built or up to date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 MARK = "\0"
 
@@ -10,20 +10,24 @@ def placeholder(model: str) -> str:
     return f"{MARK}{model}{MARK}"
 
 
-def with_models(select: str, sql_of: Callable[[str], str]) -> str:
-    """`select` with a CTE for each placeholder, at any depth. Each is worked out once, however often it is used."""
-    ctes: dict[str, str] = {}
+def resolve(select: str, sql_of: Callable[[str], str]) -> tuple[str, dict[str, str]]:
+    """`select` with a name for each placeholder, and the SQL of each name at any depth, after those that it reads."""
+    models: dict[str, str] = {}
 
-    def resolve(sql: str) -> str:
+    def named(sql: str) -> str:
         parts = sql.split(MARK)
         for name in parts[1::2]:
-            if name not in ctes:
-                ctes[name] = resolve(sql_of(name))
+            if f"cte_{name}" not in models:
+                models[f"cte_{name}"] = named(sql_of(name))
         parts[1::2] = (f"cte_{name}" for name in parts[1::2])
         return "".join(parts).strip()
 
-    select = resolve(select)
-    if not ctes:
+    return named(select), models
+
+
+def with_ctes(select: str, models: Mapping[str, str]) -> str:
+    """Each model is worked out once, however often it is used."""
+    if not models:
         return select
-    listed = ",\n".join(f"cte_{name} as (\n{sql}\n)" for name, sql in ctes.items())
+    listed = ",\n".join(f"{name} as (\n{sql}\n)" for name, sql in models.items())
     return f"with {listed}, {select[4:]}" if select.startswith("with") else f"with {listed}\n{select}"

@@ -1,3 +1,4 @@
+{# A SQL warehouse cannot raise Spark's limit on the levels of a query, but each view has that limit to itself. #}
 {% macro databricks__dialect() %}
     {%- set spark = dbt_artifacts.spark__dialect() %}
     {%- do return(dict(
@@ -9,6 +10,8 @@
             where table_catalog = lower({database}) and table_schema = lower({schema})
                 and table_name rlike '^({names})$'",
         delete_needs=[],
+        query_setting=none,
+        query_view='create or replace temporary view {0} as {1}',
         create_tables=dbt_artifacts.databricks_create_tables,
         has_add_query=false
     )) %}

@@ -30,6 +30,7 @@
       replace_view          a macro for what a view needs beyond `create or replace`; see views.sql
       drops_dependent_views whether dbt's own `view` drops the views that read the one it builds
       query_prefix          settings for one query of the commands; `query_setting` is a statement to try before them
+      query_view            for those, a temporary view {0} of the query {1}, where a long chain of CTEs is refused
       without_key, fence    for those too: JSON less a bulky field, and an end for the subquery that computes it once
       delete_needs          the table formats that have `delete` and `update`, if not all do
 #}
@@ -86,6 +87,7 @@
         'delete_needs': [],
         'query_prefix': '',
         'query_setting': none,
+        'query_view': none,
         'without_key': '{0}',
         'fence': '',
     } %}

@@ -39,7 +39,9 @@ def advice_on_a_job(connection: Connection, question: Question) -> Row:
 
 
 def longest_first(jobs: list[Job]) -> list[Job]:
-    return sorted(jobs, key=lambda job: (not job.row["is_scheduled"], job.fixed_seconds - job.duration(), job.row["job_id"]))
+    return sorted(
+        jobs, key=lambda job: (not job.row["is_scheduled"], job.fixed_seconds - job.duration(), job.row["job_id"])
+    )
 
 
 def advice_on_scopes(loader: Loader, jobs: list[Job], scopes: Collection[ScopeKey]) -> dict[ScopeKey, Row]:

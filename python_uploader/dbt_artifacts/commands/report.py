@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,14 +10,14 @@ from dbt_artifacts.reporting.options import Question, history_options
 @click.option(
     "--output",
     "-o",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    metavar="FILE",
     default="dbt-report.html",
     show_default=True,
-    help="The file to write.",
+    help="The file to write. It may be an s3://, gs:// or az:// address.",
 )
 @history_options
 @connection_options
-def report(output: Path, warehouse: Warehouse, **asked: Any) -> None:
+def report(output: str, warehouse: Warehouse, **asked: Any) -> None:
     """Write the run history as one HTML page.
 
     The page opens on what needs attention. It works offline, so it can be mailed or kept as a CI artifact.
@@ -30,11 +29,10 @@ def report(output: Path, warehouse: Warehouse, **asked: Any) -> None:
     """
     from dbt_artifacts.connection import connect
     from dbt_artifacts.reporting.loading import NoHistory, load_for_page
+    from dbt_artifacts.reporting.output import writer_of
     from dbt_artifacts.reporting.page import render_page
 
-    # A slip of the hand must not replace a database or a model.
-    if output.is_file() and output.stat().st_size and output.suffix.lower() not in (".html", ".htm"):
-        raise click.BadParameter(f"{output} exists, and is no .html file.", param_hint="--output")
+    write = writer_of(output)
     history = None
     with connect(warehouse, access="read") as connection:
         try:
@@ -43,9 +41,4 @@ def report(output: Path, warehouse: Warehouse, **asked: Any) -> None:
             click.echo(nothing.message, err=True)
 
     page = render_page(history).encode()
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(page)
-    except OSError as error:
-        raise click.ClickException(f"Cannot write {output}: {error.strerror}.") from error
-    click.echo(f"Wrote {output} ({len(page) / 1e6:.1f} MB).", err=True)
+    click.echo(f"Wrote {write(page)} ({len(page) / 1e6:.1f} MB).", err=True)

@@ -30,9 +30,7 @@ class RawUploader(Uploader):
         log = Log(connection)
         runs = raw.runs()
         recorded = log.recorded([run.id for run in runs])
-        self._summary.already_recorded += [
-            {"invocation_id": run.id, "path": None} for run in runs if run.id in recorded
-        ]
+        self.summary.already_recorded += [{"invocation_id": run.id, "path": None} for run in runs if run.id in recorded]
         log.open()
         current = Names() if connection.is_standalone else Names(connection.project_name, connection.target_name)
 
@@ -41,10 +39,10 @@ class RawUploader(Uploader):
             with tempfile.TemporaryDirectory(prefix="dbt-artifacts-") as scratch:
                 folders = {run: Path(scratch, str(number)) for number, run in enumerate(batch)}
                 raw.write_files(folders)
-                known_errors = len(self._summary.errors)
-                plan = make_plan(files.find([Path(scratch)], self._summary.add_problem), self._summary)
+                known_errors = len(self.summary.errors)
+                plan = make_plan(files.find([Path(scratch)], self.summary.add_problem), self.summary)
                 self._upload_each(plan.invocations, Namer(Names(), current, [], plan.invocations), log, {})
-            for error in self._summary.errors[known_errors:]:
+            for error in self.summary.errors[known_errors:]:
                 folder, name = os.path.split(error["path"])
                 error["path"] = f"{name} of invocation {batch[int(Path(folder).name)].id}"
 

@@ -52,6 +52,10 @@ class Log:
     def recorded_names(self) -> list[Names]:
         return [Names(*names) for names in self._call("recorded_projects_and_targets")]
 
+    def query(self, sql: str) -> list[Json]:
+        """No rows if there is no log yet."""
+        return self._query(sql) if self._call("existing_invocations_table") else []
+
     def open(self) -> None:
         """Creates the tables if need be."""
         self._store = self._call("open_log")

@@ -1,14 +1,15 @@
 """What an upload did, for people and for scripts."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dbt_artifacts.uploading.files import BadFile, Json
 
 
-@dataclass(frozen=True)
+@dataclass
 class Uploaded:
     invocation_id: str
     path: str
@@ -32,11 +33,30 @@ class Summary:
     skipped: list[Json] = field(default_factory=list)
     errors: list[Json] = field(default_factory=list)
 
-    def skip(self, path: Path, reason: str) -> None:
+    def skip(self, path: Path | str, reason: str) -> None:
         self.skipped.append({"path": str(path), "reason": reason})
 
     def add_problem(self, problem: BadFile) -> None:
         self.errors.append({"path": str(problem.path), "cause": problem.cause})
+
+    def is_empty(self) -> bool:
+        return not (self.uploaded or self.already_recorded or self.skipped or self.errors)
+
+    @contextmanager
+    def renaming(self, origins: Mapping[str, str]) -> Iterator[None]:
+        """What is added meanwhile gets the names of the originals, in place of those of their copies."""
+        first, firsts = (
+            len(self.uploaded),
+            [(rows, len(rows)) for rows in (self.already_recorded, self.skipped, self.errors)],
+        )
+        try:
+            yield
+        finally:
+            for row in (row for rows, start in firsts for row in rows[start:]):
+                row["path"] = origins.get(row["path"], row["path"])
+            for run in self.uploaded[first:]:
+                for name in ("path", "manifest", "unused_manifest"):
+                    setattr(run, name, origins.get(getattr(run, name), getattr(run, name)))
 
     def error_lines(self) -> Iterator[str]:
         for error in self.errors:

@@ -1,11 +1,15 @@
 """Takes files to the log, one invocation at a time."""
 
 import gc
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
-from rich.progress import Progress
+from rich.progress import Progress, TaskID
 
 from dbt_artifacts.connection import Connection, connect
 from dbt_artifacts.errors import DbtError
@@ -18,68 +22,93 @@ from dbt_artifacts.uploading.plan import Invocation, Plan, make_plan
 from dbt_artifacts.uploading.summary import Summary, Uploaded
 
 RUNS_PER_GARBAGE_COLLECTION = 20
+Item = TypeVar("Item")
+
+
+@dataclass
+class Batch:
+    """Files that are on disk for now, from a source that may know more than they do."""
+
+    paths: Iterable[Path]
+    complete: Callable[[Json], Json] = dict
+    """Takes a run as the files have it."""
+    origins: Mapping[str, str] = field(default_factory=dict)
+    """What the summary calls each path."""
+    names: Names = field(default_factory=Names)
+    """For files that have none, unless an option gives them."""
+
+
+Source = Callable[["Uploader"], Iterable[Batch]]
 
 
 class Uploader:
     def __init__(self, warehouse: Warehouse, given: Names, summary: Summary, progress: Progress) -> None:
         self._warehouse = warehouse
         self._given = given
-        self._summary = summary
+        self.summary = summary
         self._progress = progress
         self._is_readable: dict[Path, bool] = {}
+        self._connection: Connection | None = None
+        self._batch = Batch([])
+        self._stack = ExitStack()
+        self._run_numbers = itertools.count(1)
 
-    def upload(self, paths: Iterable[Path]) -> None:
+    def upload(self, sources: Iterable[Source]) -> None:
         """Bad files go into the summary. `DbtError` means that the warehouse cannot take any."""
-        found = files.find(paths, self._summary.add_problem)
-        with _rare_garbage_collection():
-            plan = make_plan(self._progress.track(found, description="Reading files"), self._summary)
-            if plan.invocations:
-                self._upload_plan(plan)
-            self._check_other_manifests(plan)
-        summary = self._summary
-        if not (plan.invocations or summary.skipped or summary.errors):
-            raise DbtError("Found no manifest, run_results or sources files.")
+        with self._stack, _rare_garbage_collection():
+            for source in sources:
+                for batch in source(self):
+                    with self.summary.renaming(batch.origins):
+                        self._upload_batch(batch)
+            if self._connection and self._connection.is_standalone and not self.summary.dry_run:
+                with self._step("Building marts"):
+                    self._connection.build_marts()
 
-    def _upload_plan(self, plan: Plan) -> None:
-        database, dry_run = self._warehouse.duckdb, self._summary.dry_run
+    @cached_property
+    def log(self) -> Log | None:
+        """Connects when it is first needed. A dry run into a file that does not exist has none."""
+        database, dry_run = self._warehouse.duckdb, self.summary.dry_run
         if dry_run and database and not database.exists():
-            self._upload_each(plan.invocations, Namer(self._given, Names(), [], plan.invocations), None, {})
-            return
-        with ExitStack() as stack:
-            with self._step("Starting dbt"):
-                connection = stack.enter_context(connect(self._warehouse, access="read" if dry_run else "record"))
-            self._upload_through(connection, plan.invocations)
-
-    def _upload_through(self, connection: Connection, invocations: list[Invocation]) -> None:
-        connection.check_log_format()
-        log = Log(connection)
-        if connection.is_standalone:
-            namer = Namer(self._given, Names(), log.recorded_names(), invocations)
-        else:
-            namer = Namer(self._given, Names(connection.project_name, connection.target_name), [], invocations)
-
-        recorded = log.recorded([invocation.id for invocation in invocations])
-        if not self._summary.dry_run:
+            return None
+        with self._step("Starting dbt"):
+            self._connection = self._stack.enter_context(
+                connect(self._warehouse, access="read" if dry_run else "record")
+            )
+        self._connection.check_log_format()
+        log = Log(self._connection)
+        if not dry_run:
             log.open()
-        self._upload_each(invocations, namer, log, recorded)
-        if connection.is_standalone and not self._summary.dry_run:
-            with self._step("Building marts"):
-                connection.build_marts()
+        return log
+
+    def _upload_batch(self, batch: Batch) -> None:
+        self._batch, self._is_readable = batch, {}
+        found = files.find(self._batch.paths, self.summary.add_problem)
+        plan = make_plan(self._tracked(found, "Reading files"), self.summary)
+        if invocations := plan.invocations:
+            log, connection, known = self.log, self._connection, self._batch.names
+            given = Names(self._given.project or known.project, self._given.target or known.target)
+            if connection and not connection.is_standalone:
+                namer = Namer(given, Names(connection.project_name, connection.target_name), [], invocations)
+            else:
+                namer = Namer(given, Names(), log.recorded_names() if log else [], invocations)
+            recorded = log.recorded([invocation.id for invocation in invocations]) if log else {}
+            self._upload_each(invocations, namer, log, recorded)
+        self._check_other_manifests(plan)
 
     def _upload_each(
         self, invocations: list[Invocation], namer: Namer, log: Log | None, recorded: dict[str, Recorded]
     ) -> None:
-        for number, invocation in enumerate(self._progress.track(invocations, description="Uploading runs"), 1):
-            if number % RUNS_PER_GARBAGE_COLLECTION == 0:
+        for invocation in self._tracked(invocations, "Uploading runs"):
+            if next(self._run_numbers) % RUNS_PER_GARBAGE_COLLECTION == 0:
                 gc.collect()
             try:
                 self._upload_one(invocation, namer, log, recorded.get(invocation.id))
             except BadFile as problem:
-                self._summary.add_problem(problem)
+                self.summary.add_problem(problem)
             except MemoryError:
-                self._summary.add_problem(BadFile(invocation.path, files.OUT_OF_MEMORY))
+                self.summary.add_problem(BadFile(invocation.path, files.OUT_OF_MEMORY))
             except DbtError as error:
-                self._summary.add_problem(BadFile(invocation.path, f"was not recorded: {error.without_quotations()}"))
+                self.summary.add_problem(BadFile(invocation.path, f"was not recorded: {error.without_quotations()}"))
                 # If this fails too, the fault is not the file's, and the other runs would fare no better.
                 assert log
                 log.recorded([invocation.id])
@@ -89,15 +118,15 @@ class Uploader:
         manifest_path, manifest = self._manifest_of(invocation, document["results"])
         as_it_ran = manifest is not None and self._is_as_it_ran(manifest, invocation, document)
         names = namer.names(invocation, document["results"], manifest)
-        run = self._complete(runs.make_run(invocation, document, manifest, names, as_it_ran=as_it_ran))
+        run = self._batch.complete(runs.make_run(invocation, document, manifest, names, as_it_ran=as_it_ran))
 
         adds = log.what_is_missing(recorded, run, manifest if as_it_ran else None) if log and recorded else None
         if recorded and not adds:
-            self._summary.already_recorded.append({"invocation_id": invocation.id, "path": str(invocation.path)})
+            self.summary.already_recorded.append({"invocation_id": invocation.id, "path": str(invocation.path)})
             return
-        if log and not self._summary.dry_run:
+        if log and not self.summary.dry_run:
             log.record(run, manifest, with_definitions=as_it_ran and adds != "failure", amending=recorded)
-        self._summary.uploaded.append(
+        self.summary.uploaded.append(
             Uploaded(
                 invocation_id=invocation.id,
                 path=str(invocation.path),
@@ -111,10 +140,6 @@ class Uploader:
                 adds=adds,
             )
         )
-
-    def _complete(self, run: Json) -> Json:
-        """For an uploader that knows more than the files do."""
-        return run
 
     def _is_as_it_ran(self, manifest: Json, invocation: Invocation, document: Json) -> bool:
         return vouching.is_as_it_ran(manifest, invocation, document)
@@ -132,7 +157,7 @@ class Uploader:
         try:
             manifest = artifacts.read_manifest(path)
         except BadFile as problem:
-            self._summary.add_problem(problem)
+            self.summary.add_problem(problem)
             manifest = None
         self._is_readable[path] = manifest is not None
         return manifest
@@ -141,15 +166,19 @@ class Uploader:
         """A damaged file is reported whether or not this upload needed it."""
         unread = [manifest for manifest in plan.manifests if manifest.path not in self._is_readable]
         paired = {manifest for invocation in plan.invocations for manifest in invocation.manifests}
-        for manifest in self._progress.track(unread, description="Checking manifests") if unread else []:
+        for manifest in self._tracked(unread, "Checking manifests"):
             if self._read_manifest(manifest.path) and manifest not in paired:
-                self._summary.skip(manifest.path, "a manifest with no results to record")
+                self.summary.skip(manifest.path, "a manifest with no results to record")
+
+    def _tracked(self, items: Sequence[Item], description: str) -> Iterator[Item]:
+        with self._step(description) as task:
+            yield from self._progress.track(items, task_id=task)
 
     @contextmanager
-    def _step(self, description: str) -> Iterator[None]:
+    def _step(self, description: str) -> Iterator[TaskID]:
         task = self._progress.add_task(description, total=None)
-        yield
-        self._progress.update(task, total=1, completed=1)
+        yield task
+        self._progress.remove_task(task)
 
 
 @contextmanager

@@ -14,16 +14,13 @@ from rich.progress import Progress
 from dbt_artifacts import projects, scratch
 from dbt_artifacts.errors import DbtError
 from dbt_artifacts.options import Warehouse
-from dbt_artifacts.uploading import artifacts, files
+from dbt_artifacts.uploading import artifacts, endings, files
 from dbt_artifacts.uploading.files import BadFile, Json
 from dbt_artifacts.uploading.names import Names
 from dbt_artifacts.uploading.summary import Summary
-from dbt_artifacts.uploading.uploader import Uploader
+from dbt_artifacts.uploading.uploader import Batch, Uploader
 from dbt_artifacts.wrapping import process
 from dbt_artifacts.wrapping.dbt_log import LogFile, Story
-
-RESULTS_SCHEMA = "https://schemas.getdbt.com/dbt/run-results/v6.json"
-FAILED = ("error", "fail", "runtime error", "partial success")
 
 
 class Watch:
@@ -58,10 +55,18 @@ class Watch:
             else:
                 path.write_bytes(orjson.dumps(self._results_from(story, manifest)))
             ending = self._ending(status, story, artifacts.read_results(path)["results"])
-            uploader = _LiveUploader(self._warehouse, Names(self._name), summary, Progress(disable=True))
-            uploader.args, uploader.ending = self._args, ending
-            uploader.upload([path, *filter(None, [manifest])])
+            batch = Batch([path, *filter(None, [manifest])], lambda run: self._completed(run, ending))
+            Uploader(self._warehouse, Names(self._name), summary, Progress(disable=True)).upload([lambda _: [batch]])
         return summary
+
+    def _completed(self, run: Json, ending: Json | None) -> Json:
+        """The wrapper stands beside dbt, so it knows the orchestrator and how dbt ended."""
+        return run | {
+            "args": endings.with_selection(run["args"], self._args),
+            "environment": dict(os.environ),
+            "results": run["results"] + ([ending] if ending else []),
+            "is_interrupted": False,
+        }
 
     def _fresh(self, name: str, story: Story) -> Path | None:
         """A file that this invocation wrote whole."""
@@ -83,19 +88,17 @@ class Watch:
             if label := result.pop("label", None):
                 result["unique_id"] = ids.get(label) or f"{label[0]}.{self._name}.{label[1].split('.')[-1]}"
         prefix = "DBT_ENV_CUSTOM_ENV_"
-        metadata = {
-            "dbt_schema_version": RESULTS_SCHEMA,
+        invocation_id = story.invocation_id or document["metadata"].get("invocation_id") or str(uuid.uuid4())
+        made = endings.results_document(invocation_id, self._started_at, datetime.now(timezone.utc), self._args)
+        made["metadata"] |= {
             "dbt_version": story.dbt_version,
-            "invocation_id": story.invocation_id or document["metadata"].get("invocation_id") or str(uuid.uuid4()),
-            "invocation_started_at": self._started_at,
-            "generated_at": datetime.now(timezone.utc),
             "env": {name.removeprefix(prefix): value for name, value in os.environ.items() if name.startswith(prefix)},
         }
-        return {"metadata": metadata, "args": self._args, "results": story.results}
+        return made | {"results": story.results}
 
     def _ending(self, status: int, story: Story, results: list[Json]) -> Json | None:
         """A result for the command itself, where it failed in a way that no node's result shows."""
-        if status == 1 and any(str(result["status"]).lower() in FAILED for result in results):
+        if status == 1 and endings.shows_a_failure(results):
             return None
         if status:
             causes = [*(story.errors[-3:] if status > 0 else []), process.describe(status)]
@@ -103,26 +106,9 @@ class Watch:
             causes = story.unmatched
         else:
             return None
-        return {"unique_id": f"operation.{self._name}.dbt", "status": "error", "message": "\n".join(causes)}
+        return endings.failure_of_the_command(self._name, "\n".join(causes))
 
 
 def _blames_every_node(path: Path) -> bool:
     """dbt 2 does that, with no cause, when a node or a hook does not compile."""
     return {result.get("message") for result in artifacts.read_results(path)["results"]} == {"Compilation Error"}
-
-
-class _LiveUploader(Uploader):
-    """It stands beside dbt, so it knows the orchestrator and how dbt ended."""
-
-    args: Json
-    ending: Json | None
-
-    def _complete(self, run: Json) -> Json:
-        return run | {
-            # dbt 2 and sources.json leave out most arguments.
-            "args": {name: self.args[name] for name in ("select", "exclude", "selector") if name in self.args}
-            | run["args"],
-            "environment": dict(os.environ),
-            "results": run["results"] + ([self.ending] if self.ending else []),
-            "is_interrupted": False,
-        }

@@ -63,7 +63,7 @@ def history(make_project):
     return project
 
 
-EXPECTED = {"starts": 0, "executions": 3, "invocations": 2, "graph_members": 2, "node_versions": 1}
+EXPECTED = {"starts": 0, "alerts": 0, "executions": 3, "invocations": 2, "graph_members": 2, "node_versions": 1}
 
 
 def test_it_only_reports_by_default(history):

@@ -67,7 +67,7 @@ def test_control_characters_in_a_file_name_stay_text(tmp_path):
 
 
 def test_outside_a_project_the_error_names_both_ways_out(saved_build, tmp_path):
-    assert "--project-dir, or use --duckdb" in upload(saved_build, cwd=tmp_path, status=1).stderr
+    assert "--project-dir, or give --profile and --log-schema, or use --duckdb" in upload(saved_build, cwd=tmp_path, status=1).stderr
 
 
 def test_duckdb_refuses_options_that_it_would_ignore(saved_build, tmp_path):

@@ -50,20 +50,17 @@ expected as (
         end as rest_ends
     from compared
     where copy_number <= 1
-),
-
-{% set weekday = dbt_artifacts.weekday('coalesce(rest_ends, started + cadence)') %}
-due_times as (
-    select
-        *,
-        coalesce(rest_ends, started + cadence) + case
-            -- The same goes for its first weekend.
-            when period = {{ day }} and not works_weekends and not is_stated and {{ weekday }} >= 5
-                then (7 - {{ weekday }}) * {{ day }}
-            else 0
-        end as due
-    from expected
 )
+
+-- The same goes for its first weekend.
+{% set weekday = dbt_artifacts.weekday('coalesce(rest_ends, started + cadence)') %}
+{% set due %}
+coalesce(rest_ends, started + cadence) + case
+    when period = {{ day }} and not works_weekends and not is_stated and {{ weekday }} >= 5
+        then (7 - {{ weekday }}) * {{ day }}
+    else 0
+end
+{% endset %}
 
 select
     project_name,
@@ -79,7 +76,7 @@ select
     first_started,
     is_stated,
     cadence,
-    due,
+    {{ due }} as due,
     -- The clocks may have changed since the last rest.
-    due + grace + case when rest_ends is null then 0 else 3600 end as overdue
-from due_times
+    {{ due }} + grace + case when rest_ends is null then 0 else 3600 end as overdue
+from expected

@@ -27,22 +27,18 @@ waits as (
             rows between unbounded preceding and 1 preceding
         ) as heir_started
     from moments
-),
-
-ends as (
-    select
-        *,
-        case
-            when next_started is not null then null
-            when {{ dbt_artifacts.stated_for_job('retired') }} = 1 then started
-            -- Its first command was edited: a new job took its next turn, under its name or on its schedule.
-            when heir_started > started and heir_started <= due + leeway then heir_started
-            when cadence is null and given_name is null and started + {{ dbt_artifacts.fortnight() }} < {{ now }}
-                then started + {{ dbt_artifacts.fortnight() }}
-        end as retired
-    from waits
-    where not is_birth
 )
+
+{% set retired %}
+case
+    when next_started is not null then null
+    when {{ dbt_artifacts.stated_for_job('retired') }} = 1 then started
+    -- Its first command was edited: a new job took its next turn, under its name or on its schedule.
+    when heir_started > started and heir_started <= due + leeway then heir_started
+    when cadence is null and given_name is null and started + {{ dbt_artifacts.fortnight() }} < {{ now }}
+        then started + {{ dbt_artifacts.fortnight() }}
+end
+{% endset %}
 
 select
     project_name,
@@ -58,6 +54,7 @@ select
     {{ dbt_artifacts.from_epoch('round(due)') }} as due_at,
     coalesce(overdue < coalesce(next_started, {{ now }}), false) as is_late,
     {{ dbt_artifacts.from_epoch('next_started') }} as next_started_at,
-    {{ dbt_artifacts.from_epoch('retired') }} as retired_at,
+    {{ dbt_artifacts.from_epoch(retired) }} as retired_at,
     {{ dbt_artifacts.stated_for_job('owner') }} as owner_name
-from ends
+from waits
+where not is_birth

@@ -16,12 +16,14 @@ from dbt_artifacts.reporting.options import Question, history_options
     show_default=True,
     help="The file to write.",
 )
+@click.option("--code/--no-code", default=True, help="Whether the page holds the nodes' code and its changes.")
 @history_options
 @connection_options
-def report(output: Path, warehouse: Warehouse, **asked: Any) -> None:
+def report(output: Path, code: bool, warehouse: Warehouse, **asked: Any) -> None:
     """Write the run history as one HTML page.
 
-    The page opens on what needs attention. It works offline, so it can be mailed or kept as a CI artifact.
+    The page opens on every job's state and the open incidents. It works offline, so it can be mailed or kept as a CI
+    artifact. It holds the project's code, with secrets masked, unless you give --no-code.
 
     \b
     Examples:
@@ -29,23 +31,27 @@ def report(output: Path, warehouse: Warehouse, **asked: Any) -> None:
       dbt-artifacts report --duckdb history.duckdb --target-name prod --days 90
     """
     from dbt_artifacts.connection import connect
-    from dbt_artifacts.reporting.loading import NoHistory, load_for_page
+    from dbt_artifacts.reporting.loading import NoHistory
     from dbt_artifacts.reporting.page import render_page
+    from dbt_artifacts.reporting.page_loading import load_for_page
 
     # A slip of the hand must not replace a database or a model.
     if output.is_file() and output.stat().st_size and output.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter(f"{output} exists, and is no .html file.", param_hint="--output")
-    history = None
+    contents = None
     with connect(warehouse, read_only=True) as connection:
         try:
-            history = load_for_page(connection, Question(**asked))
+            contents = load_for_page(connection, Question(**asked))
         except NoHistory as nothing:
             click.echo(nothing.message, err=True)
 
-    page = render_page(history).encode()
+    page = render_page(contents, with_code=code).encode()
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_bytes(page)
     except OSError as error:
         raise click.ClickException(f"Cannot write {output}: {error.strerror}.") from error
     click.echo(f"Wrote {output} ({len(page) / 1e6:.1f} MB).", err=True)
+    if contents and contents.absent_scopes:
+        count = len(contents.absent_scopes)
+        click.echo(f"It leaves out {count} of the log's projects and targets. Its footer says which and why.", err=True)

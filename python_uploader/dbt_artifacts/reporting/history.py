@@ -53,6 +53,7 @@ class Scope:
     jobs: list[Row] = field(default_factory=list)
     incidents: list[Row] = field(default_factory=list)
     """Those that are open, worst first."""
+    ended_incidents: list[Row] = field(default_factory=list)
 
     @property
     def latest(self) -> JobRun:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from operator import itemgetter
 
@@ -14,8 +14,6 @@ from dbt_artifacts.reporting.options import Question, nothing_found
 from dbt_artifacts.reporting.plain_text import clean_message
 from dbt_artifacts.reporting.reading import DAWN, DUSK, Reading
 
-# Keeps the page small enough to mail. Older job runs are listed without their results.
-MAX_RESULTS = 150_000
 # A slowdown is open for a fortnight, and is judged against the three weeks before.
 LEAST_DAYS = 35
 # An incident that opened this soon after the window began may have begun before it.
@@ -30,17 +28,6 @@ def load_for_status(connection: Connection, question: Question) -> History:
     wanted = [run for run in _job_runs(history) if run.summary["failed_count"] or run.summary["warned_count"]]
     loader.add_results(history, wanted, all_since=None)
     loader.add_findings(history, only_if_open=True)
-    return history
-
-
-def load_for_page(connection: Connection, question: Question) -> History:
-    loader = _start(connection, question, with_other_scopes=True)
-    history = loader.outline(with_all_runs=True)
-    failing = {incident["last_job_run_id"] for scope in history.scopes for incident in scope.incidents}
-    wanted = [scope.latest for scope in history.scopes] + [run for run in _job_runs(history) if run.id in failing]
-    loader.add_results(history, wanted, _start_within_limit(history))
-    loader.add_findings(history, only_if_open=False)
-    loader.add_critical_paths(history)
     return history
 
 
@@ -77,21 +64,12 @@ def _start(connection: Connection, question: Question, *, with_other_scopes: boo
     )
     if not of_run and any(row["first_at"] < reading.since for row in (scopes if with_other_scopes else matching)):
         reading.reach_back()
-    return _Loader(reading, question, {scope_of(row) for row in matching}, start - timedelta(days=question.days))
+    asked_scopes = {scope_of(row) for row in matching}
+    return _Loader(reading, question, asked_scopes, start - timedelta(days=question.days), scopes)
 
 
 def _job_runs(history: History) -> list[JobRun]:
     return [job_run for scope in history.scopes for job_run in scope.job_runs.values()]
-
-
-def _start_within_limit(history: History) -> datetime | None:
-    start, total = None, 0
-    for job_run in sorted(_job_runs(history), key=lambda job_run: STARTED(job_run.summary), reverse=True):
-        total += job_run.summary["execution_count"]
-        if total > MAX_RESULTS:
-            break
-        start = STARTED(job_run.summary)
-    return start
 
 
 @dataclass
@@ -100,19 +78,25 @@ class _Loader:
     question: Question
     asked_scopes: set[ScopeKey]
     shown_since: datetime
+    logged_scopes: list[Row]
+    """Every project and target of the log, with the times of its first and last run."""
+    own_starts: dict[ScopeKey, datetime] = field(default_factory=dict)
+    """The projects and targets that are shown from another time than `shown_since`."""
 
     def outline(self, *, with_all_runs: bool) -> History:
-        """The jobs, the open incidents and the job runs."""
+        """The jobs, the open incidents and the job runs. With all runs come the incidents that ended among them."""
         reading, question = self.reading, self.question
         of_job = None
         if question.job_name is not None:
             of_job = f"({' or '.join(reading.is_among(name, [question.job_name]) for name in ('job_name', 'job_id'))})"
-        incidents = self._open_incidents()
-        ids = {incident["last_job_run_id"] for incident in incidents if incident["kind"].startswith("node_")}
+        incidents = self._incidents(queries.RECENT_INCIDENTS if with_all_runs else queries.OPEN_INCIDENTS)
+        jobs = reading.query(queries.JOBS, of_job=of_job or "false") if question.job_run_id is None else []
+        still_open = [incident for incident in incidents if not incident["ended_at"]]
+        ids = {row["last_job_run_id"] for row in still_open if with_all_runs or row["kind"].startswith("node_")}
+        ids |= {job["latest_job_run_id"] for job in jobs if with_all_runs}
         wanted = reading.is_among("job_run_id", filter(None, [*ids, question.job_run_id]))
         if with_all_runs:
-            wanted += f" or execution_count > 0 and run_started_at >= {reading.time(self.shown_since)}"
-            wanted += f" or outcome <> 'success' and run_started_at >= {reading.time(self.shown_since)}"
+            wanted += f" or (execution_count > 0 or outcome <> 'success') and run_started_at >= {self.shown_from()}"
 
         scopes: dict[ScopeKey, Scope] = {}
         last_sound: dict[str, JobRun] = {}
@@ -126,11 +110,11 @@ class _Loader:
 
         for incident in incidents:
             if scope_of(incident) in scopes and question.is_about(incident, history.latest):
-                scopes[scope_of(incident)].incidents.append(incident)
-        if question.job_run_id is None:
-            for scope, job in self._by_scope(history, queries.JOBS, order="job_name", of_job=of_job or "false"):
-                if question.is_about(job, history.latest):
-                    scope.jobs.append(job)
+                scope = scopes[scope_of(incident)]
+                (scope.ended_incidents if incident["ended_at"] else scope.incidents).append(incident)
+        for job in sorted(jobs, key=itemgetter("job_name")):
+            if scope_of(job) in scopes and question.is_about(job, history.latest):
+                scopes[scope_of(job)].jobs.append(job)
         return history
 
     def add_results(self, history: History, wanted: list[JobRun], all_since: datetime | None) -> None:
@@ -151,7 +135,7 @@ class _Loader:
         for run in by_key.values():
             run.has_results = run.id in ids or bool(all_since and STARTED(run.summary) >= all_since)
         places: dict[str, tuple[JobRun, Row]] = {}
-        listed = f"{condition} or run_started_at >= {reading.time(self.shown_since)}" if all_since else condition
+        listed = f"{condition} or run_started_at >= {self.shown_from()}" if all_since else condition
         for invocation in sorted(reading.query(queries.INVOCATIONS, wanted=listed), key=STARTED):
             if job_run := by_key.get((scope_of(invocation), invocation["job_run_id"])):
                 job_run.invocations.append(invocation)
@@ -180,18 +164,17 @@ class _Loader:
         has_results = any(run.results for run in _job_runs(history))
 
         def rows(sql: str, is_needed: bool, order: str = "node_id") -> Iterator[tuple[Scope, Row]]:
-            return self._by_scope(history, sql, order) if is_needed or not only_if_open else iter([])
+            return self.by_scope(history, sql, order) if is_needed or not only_if_open else iter([])
 
         for scope, row in rows(queries.REGRESSIONS, True, order="run_started_at"):
             if self.question.is_about(row, history.latest):
                 scope.regressions.append(row)
-        for scope, row in rows(queries.NODES_THAT_RAN, False):
-            scope.nodes[row["node_id"]] = row
         is_slow = any(row["is_latest"] for scope in history.scopes for row in scope.regressions)
-        for scope, row in rows(queries.NODE_HISTORY, is_slow, order="valid_from"):
-            scope.nodes.setdefault(row["node_id"], {}).update(row)
-            if row["change_type"] == "changed" and row["valid_from"] >= self.shown_since:
-                scope.changes.append(row)
+        versions = queries.LAST_VERSIONS if only_if_open else queries.NODE_HISTORY
+        for scope, row in rows(versions, is_slow, order="valid_from"):
+            earlier, scope.nodes[row["node_id"]] = scope.nodes.get(row["node_id"]), row
+            if earlier and row["change_type"] == "changed":
+                scope.changes.append(row | {"earlier_version_hash": earlier["version_hash"]})
         for scope, row in rows(queries.LINEAGE, has_results, order="child_node_id"):
             scope.parents[row["child_node_id"]].append(row["parent_node_id"])
             scope.children[row["parent_node_id"]].append(row["child_node_id"])
@@ -200,27 +183,40 @@ class _Loader:
         for scope, row in rows(queries.EXPOSURES, "exposure_unhealthy" in kinds):
             scope.exposures.append(row)
 
-    def add_critical_paths(self, history: History) -> None:
-        paths: dict[str, list[Row]] = {}
-        for step in sorted(self.reading.query(queries.CRITICAL_PATHS), key=itemgetter("step")):
-            paths.setdefault(step["job_run_id"], []).append(step)
-        for job_run in _job_runs(history):
-            job_run.critical_path = paths.get(job_run.id, []) if job_run.has_results else []
+    def shown_from(self) -> str:
+        """SQL for the time from which a row's project and target is shown."""
+        reading, cases = self.reading, ""
+        for key, time in self.own_starts.items():
+            cases += f" when {self.is_in_scope(key)} then {reading.time(time)}"
+        return f"case{cases} else {reading.time(self.shown_since)} end" if cases else reading.time(self.shown_since)
 
-    def _open_incidents(self) -> list[Row]:
+    def is_in_scope(self, key: ScopeKey) -> str:
+        return " and ".join(
+            f"{column} is null" if name is None else self.reading.is_among(column, [name])
+            for column, name in zip(("project_name", "target_name"), key, strict=True)
+        )
+
+    def by_scope(self, history: History, sql: str, order: str) -> Iterator[tuple[Scope, Row]]:
+        scopes = {scope.key: scope for scope in history.scopes}
+        for row in sorted(self.reading.query(sql, shown_since=self.shown_from()), key=itemgetter(order)):
+            if scope_of(row) in scopes:
+                yield scopes[scope_of(row)], row
+
+    def _incidents(self, sql: str) -> list[Row]:
         reading = self.reading
-        incidents = reading.query(queries.OPEN_INCIDENTS)
+        incidents = reading.query(sql, shown_since=self.shown_from())
         unsure = {
             incident["cause_node_id"] or incident["node_id"]
             for incident in incidents
             if reading.is_partial
+            and not incident["ended_at"]
             and incident["kind"] in DAYS_TO_BE_SURE
             and incident["opened_at"] < reading.since + timedelta(days=DAYS_TO_BE_SURE[incident["kind"]])
             and (incident["kind"] in ("node_creeping", "test_flaky") or incident["opened_at"] >= reading.since)
         }
         if unsure:
             reading.add_nodes(dict.fromkeys(unsure, DAWN))
-            incidents = reading.query(queries.OPEN_INCIDENTS)
+            incidents = reading.query(sql, shown_since=self.shown_from())
         return sorted(incidents, key=lambda row: (KINDS.index(row["kind"]), row["opened_at"], row["incident_id"]))
 
     def _asked_for(self, scopes: dict[ScopeKey, Scope]) -> Row:
@@ -242,10 +238,3 @@ class _Loader:
             wanted = self.reading.is_among("job_run_id", [question.job_run_id])
             latest = latest | self.reading.query(queries.WHOLE_JOB_RUN, wanted=wanted)[0]
         return latest
-
-    def _by_scope(self, history: History, sql: str, order: str, **values: str) -> Iterator[tuple[Scope, Row]]:
-        scopes = {scope.key: scope for scope in history.scopes}
-        rows = self.reading.query(sql, shown_since=self.reading.time(self.shown_since), **values)
-        for row in sorted(rows, key=itemgetter(order)):
-            if scope_of(row) in scopes:
-                yield scopes[scope_of(row)], row

@@ -5,42 +5,32 @@ import hashlib
 from pathlib import Path
 
 import jinja2
-import orjson
 
-from dbt_artifacts.reporting.history import History
-from dbt_artifacts.reporting.page_data import page_data
+from dbt_artifacts.reporting.page_data import page_json
+from dbt_artifacts.reporting.page_loading import Contents
 
 ASSETS = Path(__file__).parent / "assets"
-STYLES = ("theme", "layout", "components", "timeline")
+STYLES = ("theme", "layout", "components", "charts", "code", "timeline", "lineage")
 # They share one scope, and `app` starts the page.
 SCRIPTS = (
-    "dom",
-    "format",
-    "data",
-    "links",
-    "table",
-    "charts",
-    "timeline",
-    "findings",
-    "overview",
-    "jobs",
-    "nodes",
-    "app",
+    *("dom", "format", "data", "states", "links", "place", "keyboard", "lists", "table", "filters"),
+    *("charts", "timeline", "steering", "lineage", "changes", "findings"),
+    *("overview", "incidents", "runs", "nodes", "search", "left_out", "app"),
 )
 
 
-def render_page(history: History | None) -> str:
-    data = orjson.dumps(page_data(history), option=orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z).decode()
+def render_page(contents: Contents | None, *, with_code: bool) -> str:
+    return page_around(page_json(contents, with_code=with_code))
+
+
+def page_around(data: str) -> str:
+    """`data` is JSON with no `<` in it."""
     code = {
         "styles": "".join(_asset(f"styles/{name}.css") for name in STYLES),
-        "library": f"/*\n{_asset('vendor/chart.LICENSE.md')}*/\n{_asset('vendor/chart.umd.min.js')}",
         "scripts": '"use strict";\n' + "".join(_asset(f"scripts/{name}.js") for name in SCRIPTS),
     }
     return jinja2.Template(_asset("page.html"), autoescape=True).render(
-        # With no `<` in the data, no name or message can end its element.
-        data=data.replace("<", "\\u003c"),
-        hashes={name: _policy_hash(text) for name, text in code.items()},
-        **code,
+        data=data, hashes={name: _policy_hash(text) for name, text in code.items()}, **code
     )
 
 

@@ -3,102 +3,121 @@
 from datetime import datetime, timezone
 from typing import Any
 
+import orjson
+
 from dbt_artifacts.reporting.attention import needs_attention, problems
-from dbt_artifacts.reporting.history import History, JobRun, Row, Scope
-from dbt_artifacts.reporting.wording import CAUSES, INTERRUPTED, VERDICTS, describe_incident
+from dbt_artifacts.reporting.definitions import owners_of
+from dbt_artifacts.reporting.history import JobRun, Row, Scope, scope_of
+from dbt_artifacts.reporting.page_loading import Contents, telling_runs
+from dbt_artifacts.reporting.page_nodes import Definitions, Numbering
+from dbt_artifacts.reporting.queries import MAX_MESSAGE_LENGTH
+from dbt_artifacts.reporting.wording import CAUSES, INTERRUPTED, PREDICATES, short_name
 
-NODE_FIELDS = ("path", "materialization", "owner_name")
-CHANGE_KINDS = ("code", "config", "columns", "docs", "dependencies", "properties")
-# The other kinds are among the lists of what needs attention.
-OTHERWISE_UNSEEN = ("job_failed", "job_incomplete", "job_overdue", "rows_dropped", "node_creeping")
-# A thousand failures can each block a thousand nodes.
-MAX_BLOCKED_NAMES = 40
+# With the scripts and styles, the file then stays under 10 MB, and can be mailed.
+MAX_DATA_BYTES = 9_700_000
+# A thousand failures can each block a thousand nodes, so a longer list is embedded as one bit a node.
+LONGEST_LIST = 100
+INVOCATION_FIELDS = (
+    *("command_invocation_id", "run_started_at", "dbt_command", "selection"),
+    *("task_id", "is_retry", "is_trial"),
+)
 
 
-def page_data(history: History | None) -> Row:
-    scopes = history.scopes if history else []
-    asked_for = history.latest["job_run_id"] if history else None
+def page_json(contents: Contents | None, *, with_code: bool) -> str:
+    """Takes the results off the oldest job runs of `contents` for as long as the page would be too large."""
+    while True:
+        data = orjson.dumps(_page_data(contents, with_code), option=orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z)
+        # With no `<` in the data, no name or message can end its element.
+        data = data.replace(b"<", b"\\u003c")
+        if not contents or len(data) <= MAX_DATA_BYTES or not _drop_oldest_results(contents, len(data)):
+            return data.decode()
+
+
+def _drop_oldest_results(contents: Contents, size: int) -> bool:
+    """Drops about as many as there are bytes too many, and says whether there were any to drop."""
+    scopes = contents.history.scopes
+    telling = [job_run for scope in scopes for job_run in telling_runs(scope)]
+    # What an orchestrator held back is known from the job's last good run.
+    kept = {job_run.id for job_run in telling} | {job_run.previous.id for job_run in telling if job_run.previous}
+    spare = [run for scope in scopes for run in scope.job_runs.values() if run.results and run.id not in kept]
+    excess = sum(len(job_run.results) for job_run in spare) * max(0.1, 2 * (1 - MAX_DATA_BYTES / size))
+    for job_run in sorted(spare, key=lambda job_run: job_run.summary["run_started_at"]):
+        if excess > 0:
+            excess -= len(job_run.results)
+            job_run.results, job_run.critical_path, job_run.has_results = [], [], False
+    return bool(spare)
+
+
+def _page_data(contents: Contents | None, with_code: bool) -> Row:
+    if not contents:
+        return {"scopes": []}
     # The page opens on the first.
-    scopes = sorted(scopes, key=lambda scope: (asked_for not in scope.job_runs, str(scope.key)))
+    opening = scope_of(contents.history.latest)
+    scopes = sorted(contents.history.scopes, key=lambda scope: (scope.key != opening, str(scope.key)))
+    definitions = Definitions(contents.definitions, with_code=with_code)
+    for scope in scopes:
+        definitions.reserve_for_incidents(scope)
     return {
         "written_at": datetime.now(timezone.utc),
+        "as_of": contents.as_of,
+        "has_code": with_code,
+        "max_message_length": MAX_MESSAGE_LENGTH,
         "causes": CAUSES,
-        "verdicts": VERDICTS,
+        "predicates": PREDICATES,
         "interrupted": INTERRUPTED,
-        "scopes": [_Packer(scope).pack() for scope in scopes],
+        "scopes": [_Packer(scope, definitions).pack(*contents.periods[scope.key]) for scope in scopes],
+        "absent_scopes": contents.absent_scopes,
+        "texts": definitions.texts(),
     }
 
 
-class _Numbering(dict[Any, int]):
-    """Numbers values as they are first looked up, so that each is embedded once."""
-
-    def __missing__(self, value: Any) -> int:
-        return self.setdefault(value, len(self))
-
-
 class _Packer:
-    def __init__(self, scope: Scope) -> None:
-        self._scope = scope
-        self._nodes, self._statuses, self._messages = _Numbering(), _Numbering(), _Numbering()
+    def __init__(self, scope: Scope, definitions: Definitions) -> None:
+        self._scope, self._definitions = scope, definitions
+        self._nodes, self._statuses, self._messages, self._node_sets = (Numbering() for _ in range(4))
 
-    def pack(self) -> Row:
+    def pack(self, first_at: datetime, shown_since: datetime) -> Row:
         scope = self._scope
         attention = needs_attention(scope, scope.latest)
-        for kind in ("failures", "warnings"):
-            attention[kind] = [self._problem(problem) for problem in attention[kind]]
+        found = [self._problem(problem) for problem in attention["failures"] + attention["warnings"]]
         job_runs = [self._job_run(job_run) for job_run in scope.job_runs.values()]
         edges = [
             [self._nodes[parent], self._nodes[child]] for child in scope.parents for parent in scope.parents[child]
         ]
-        current = [node_id for node_id in scope.nodes if not scope.is_removed(node_id)]
-        for node_id in current + [row["node_id"] for row in scope.regressions + scope.exposures]:
+        incidents = scope.incidents + scope.ended_incidents
+        named = [row[name] for row in incidents for name in ("node_id", "cause_node_id") if row[name]]
+        named += [row["node_id"] for row in scope.regressions + scope.exposures + scope.changes]
+        for node_id in [node_id for node_id in scope.nodes if not scope.is_removed(node_id)] + named:
             self._nodes.setdefault(node_id, len(self._nodes))
+            scope.nodes.setdefault(node_id, {"name": short_name(node_id)})
+        changes = [self._definitions.change(change) for change in reversed(scope.changes)]
         return {
             "project": scope.key[0],
             "target": scope.key[1],
-            "attention": attention,
-            "incidents": [
-                {**incident, "text": describe_incident(incident, str)}
-                for incident in scope.incidents
-                if incident["kind"] in OTHERWISE_UNSEEN
-            ],
+            "first_at": first_at,
+            "shown_since": shown_since,
+            "jobs": list(map(_with_owners, scope.jobs)),
+            "incidents": list(map(_with_owners, incidents)),
+            "problems": found,
+            "still_slow": [scope.regressions.index(regression) for regression in attention["regressions"]],
             "job_runs": job_runs,
-            "nodes": [self._node(node_id) for node_id in self._nodes],
+            "nodes": [self._definitions.node(scope, node_id) for node_id in self._nodes],
             "edges": edges,
             "statuses": list(self._statuses),
             "messages": list(self._messages),
-            "changes": [
-                {
-                    **{name: change[name] for name in ("node_id", "valid_from", "git_sha")},
-                    "kinds": [kind for kind in CHANGE_KINDS if change[f"{kind}_changed"]],
-                }
-                for change in scope.changes
-            ],
+            "node_sets": list(self._node_sets),
+            "changes": changes[::-1],
             "regressions": scope.regressions,
             "unreliable_tests": list(scope.unreliable_tests.values()),
             "exposures": scope.exposures,
         }
 
-    def _node(self, node_id: str) -> Row:
-        node = self._scope.nodes.get(node_id, {})
-        known = {name: node[name] for name in NODE_FIELDS if node.get(name)}
-        if self._scope.is_removed(node_id):
-            known["is_removed"] = True
-        return {"id": node_id, "name": self._scope.name_of(node_id), **known}
-
     def _job_run(self, job_run: JobRun) -> Row:
         places = {row["command_invocation_id"]: place for place, row in enumerate(job_run.invocations)}
         return {
-            **job_run.summary,
-            "job_name": job_run.summary["job_name"] if job_run.summary["is_named"] else None,
+            **{name: value for name, value in job_run.summary.items() if name not in ("project_name", "target_name")},
             "has_results": job_run.has_results,
-            "invocations": [
-                [
-                    *(row[name] for name in ("command_invocation_id", "run_started_at", "dbt_command", "selection")),
-                    *(row[name] for name in ("task_id", "is_retry", "is_trial")),
-                ]
-                for row in job_run.invocations
-            ],
+            "invocations": [[row[name] for name in INVOCATION_FIELDS] for row in job_run.invocations],
             "results": [self._result(result, places[result["command_invocation_id"]]) for result in job_run.results],
             "critical_path": [[self._nodes[step["node_id"]], step["seconds"]] for step in job_run.critical_path],
             "problems": [self._problem(problem) for problem in problems(self._scope, job_run)],
@@ -107,6 +126,7 @@ class _Packer:
     def _result(self, result: Row, invocation_place: int) -> list[Any]:
         started_at, seconds = result["compile_started_at"], result["total_node_runtime"]
         offset = (started_at - result["invocation"]["run_started_at"]).total_seconds() if started_at else None
+        rare = {name: result[name] for name in ("failures_table", "failed_batches") if result.get(name)}
         return [
             self._nodes[result["node_id"]],
             invocation_place,
@@ -116,16 +136,22 @@ class _Packer:
             None if seconds is None else round(seconds, 3),
             result["row_count"],
             self._messages[result["message"]],
+            *([rare] if rare else []),
         ]
 
     def _problem(self, problem: Row) -> Row:
-        # What stays unbuilt matters more than which tests did not run.
-        blocked = sorted(problem["blocked"], key=lambda node_id: node_id.startswith(("test.", "unit_test.")))
         return {
             **{name: problem[name] for name in ("job_run_id", "run_started_at", "outcome")},
             "node": self._nodes[problem["node_id"]],
-            "message": self._messages[problem["message"]],
-            "blocked_count": len(blocked),
-            "blocked": [self._nodes[node_id] for node_id in blocked[:MAX_BLOCKED_NAMES]],
-            "exposures": [self._nodes[node_id] for node_id in problem["exposures"]],
+            "blocked": self._node_set(problem["blocked"]),
+            "exposures": self._node_set(problem["exposures"]),
         }
+
+    def _node_set(self, node_ids: list[str]) -> int:
+        places = tuple(self._nodes[node_id] for node_id in node_ids)
+        return self._node_sets[places if len(places) <= LONGEST_LIST else f"{sum(1 << place for place in places):x}"]
+
+
+def _with_owners(row: Row) -> Row:
+    kept = {name: value for name, value in row.items() if name not in ("project_name", "target_name", "owner_name")}
+    return kept | {"owners": owners_of(row["owner_name"])}

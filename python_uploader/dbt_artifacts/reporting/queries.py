@@ -50,6 +50,7 @@ WHOLE_JOB_RUN = "select * from {{ ref('fct_dbt__job_runs') }} where {{ wanted }}
 JOBS = "select * from {{ ref('dim_dbt__jobs') }} where not is_retired or {{ of_job }}"
 
 OPEN_INCIDENTS = "select * from {{ ref('fct_dbt__incidents') }} where ended_at is null"
+RECENT_INCIDENTS = OPEN_INCIDENTS + " or ended_at >= {{ shown_since }}"
 
 INVOCATIONS = """
 select
@@ -59,19 +60,14 @@ from {{ ref('fct_dbt__invocations') }}
 where {{ wanted }}
 """
 
-NODES_THAT_RAN = """
-select project_name, target_name, node_id, max(name) as name, max(resource_type) as resource_type
-from {{ ref('stg_dbt__results') }}
-group by project_name, target_name, node_id
-"""
-
 NODE_HISTORY = """
 select
     project_name, target_name, node_id, name, resource_type, path, materialization, owner_name, change_type, valid_from,
-    git_sha, code_changed, config_changed, columns_changed, docs_changed, dependencies_changed, properties_changed
+    git_sha, code_changed, config_changed, columns_changed, docs_changed, dependencies_changed, properties_changed,
+    version_hash
 from {{ ref('dim_dbt__node_history') }}
-where valid_from >= {{ shown_since }} or valid_to is null
 """
+LAST_VERSIONS = NODE_HISTORY + "where valid_to is null"
 
 RESULTS = """
 select
@@ -136,5 +132,3 @@ select
     oldest_node_id, oldest_updated_at
 from {{ ref('fct_dbt__exposure_health') }}
 """
-
-CRITICAL_PATHS = "select job_run_id, step, node_id, seconds from {{ ref('fct_dbt__critical_path') }}"

@@ -1,30 +1,24 @@
 // Unpacks what page_data.py packs. Names are keys of Maps only, since a node may be called `constructor`.
 
-const REPORT = JSON.parse(document.getElementById("data").textContent);
-const unpackedScopes = new Map();
+const REPORT = JSON.parse(byId("data").textContent);
+/** Stands for a text that the file had no room for. */
+const NO_ROOM = Symbol("no room");
+const SCOPES = REPORT.scopes.map(unpackScope);
 
-function unpacked(packed) {
-  if (!unpackedScopes.has(packed)) unpackedScopes.set(packed, unpack(packed));
-  return unpackedScopes.get(packed);
+function textAt(place) {
+  return place === -1 ? NO_ROOM : (REPORT.texts[place] ?? null);
 }
 
-function unpack(packed) {
-  const nodes = packed.nodes.map((node) => ({
-    ...node,
-    type: node.id.split(".")[0].replaceAll("_", " "),
-    results: [],
-    parents: [],
-    children: [],
-    changes: [],
-    regressions: new Map(),
-  }));
+function isTest(node) {
+  return node.type === "test" || node.type === "unit test";
+}
+
+function unpackScope(packed) {
+  const nodes = unpackNodes(packed);
   const nodesById = new Map(nodes.map((node) => [node.id, node]));
-  for (const [parent, child] of packed.edges) {
-    nodes[child].parents.push(nodes[parent]);
-    nodes[parent].children.push(nodes[child]);
-  }
   for (const change of packed.changes) {
-    nodesById.get(change.node_id)?.changes.push({ ...change, time: Date.parse(change.valid_from) });
+    const node = nodesById.get(change.node_id);
+    node.changes.push({ ...change, node, time: Date.parse(change.valid_from) });
   }
   for (const row of packed.regressions) nodesById.get(row.node_id).regressions.set(row.command_invocation_id, row);
   for (const row of packed.exposures) nodesById.get(row.node_id).exposure = row;
@@ -32,71 +26,129 @@ function unpack(packed) {
     if (nodesById.has(row.node_id)) nodesById.get(row.node_id).reliability = row;
   }
 
+  const nodeSets = packed.node_sets.map((set) => unpackNodeSet(set, nodes));
   const unpackProblem = (problem) => ({
     ...problem,
     node: nodes[problem.node],
-    message: packed.messages[problem.message],
-    blocked: problem.blocked.map((place) => nodes[place]),
-    exposures: problem.exposures.map((place) => nodes[place]),
+    blocked: nodeSets[problem.blocked],
+    exposures: nodeSets[problem.exposures],
   });
-  const jobs = packed.job_runs.map((row) => {
-    const job = { ...row, id: row.job_run_id, time: Date.parse(row.run_started_at) };
-    job.invocations = row.invocations.map(([id, startedAt, command, selection, task, isRetry, isTrial]) => ({
-      id,
-      time: Date.parse(startedAt),
-      command,
-      selection,
-      task,
-      isRetry,
-      isTrial,
-    }));
-    job.results = row.results.map(([node, place, state, thread, offset, seconds, rows, message]) => {
-      const invocation = job.invocations[place];
-      const [status, outcome] = packed.statuses[state];
-      const start = offset === null ? null : invocation.time + offset * 1000;
-      const result = {
-        job,
-        invocation,
-        status,
-        outcome,
-        thread,
-        start,
-        seconds,
-        rows,
-        node: nodes[node],
-        message: packed.messages[message],
-      };
-      result.node.results.push(result);
-      return result;
-    });
-    job.criticalPath = row.critical_path.map(([node, seconds], place) => ({
-      node: nodes[node],
-      seconds,
-      step: place + 1,
-    }));
-    const { command, selection } = job.invocations[0] ?? { command: row.unended_step };
-    job.title = row.job_name ?? ["dbt", command, selection?.replace(/(.{60}).+/su, "$1…")].filter(Boolean).join(" ");
-    job.problems = row.problems.map(unpackProblem);
-    return job;
-  });
+  const runs = packed.job_runs.map((row) => ({ ...row, problems: row.problems.map(unpackProblem) }));
+  for (const run of runs) unpackRun(run, packed, nodes);
   for (const node of nodes) node.results.sort((a, b) => a.invocation.time - b.invocation.time);
 
-  const { failures, warnings } = packed.attention;
+  const jobsById = unpackJobs(packed.jobs, runs);
   return {
-    project: packed.project,
-    target: packed.target,
+    ...packed,
     nodes,
     nodesById,
-    jobs,
-    jobsById: new Map(jobs.map((job) => [job.id, job])),
-    regressions: packed.regressions,
-    incidents: packed.incidents,
-    attention: { ...packed.attention, failures: failures.map(unpackProblem), warnings: warnings.map(unpackProblem) },
+    runs,
+    runsById: new Map(runs.map((run) => [run.id, run])),
+    jobs: [...jobsById.values()],
+    jobsById,
+    incidents: unpackIncidents(packed.incidents, nodesById, jobsById),
+    problems: packed.problems.map(unpackProblem),
+    stillSlow: packed.still_slow.map((place) => packed.regressions[place]),
   };
 }
 
-const didRun = (result) => result.outcome !== "skipped" && result.outcome !== "idle";
+function unpackNodes(packed) {
+  const nodes = packed.nodes.map((node) => ({
+    owners: [],
+    tags: [],
+    columns: [],
+    ...node,
+    type: node.id.split(".")[0].replaceAll("_", " "),
+    results: [],
+    parents: [],
+    children: [],
+    changes: [],
+    incidents: [],
+    regressions: new Map(),
+  }));
+  for (const [parent, child] of packed.edges) {
+    nodes[child].parents.push(nodes[parent]);
+    nodes[parent].children.push(nodes[child]);
+  }
+  // As in dbt's selection, a test goes with what it tests.
+  for (const test of nodes.filter(isTest)) {
+    test.tags = distinct([...test.tags, ...test.parents.flatMap((parent) => parent.tags)]);
+    if (!test.owners.length) test.owners = distinct(test.parents.flatMap((parent) => parent.owners));
+  }
+  return nodes;
+}
 
-const isTest = (node) => node.type === "test" || node.type === "unit test";
+/** A list of places, or a hexadecimal number with a bit for each node. */
+function unpackNodeSet(set, nodes) {
+  if (Array.isArray(set)) return set.map((place) => nodes[place]);
+  const bits = BigInt(`0x${set}`).toString(2);
+  return nodes.filter((_, place) => bits[bits.length - 1 - place] === "1");
+}
 
-const regressionOf = (result) => result.node.regressions.get(result.invocation.id);
+function unpackRun(run, packed, nodes) {
+  run.id = run.job_run_id;
+  run.time = Date.parse(run.run_started_at);
+  run.invocations = run.invocations.map(([id, startedAt, command, selection, task, isRetry, isTrial]) => {
+    return { id, time: Date.parse(startedAt), command, selection, task, isRetry, isTrial };
+  });
+  run.results = run.results.map(([nodePlace, invocationPlace, state, thread, offset, seconds, rows, text, rare]) => {
+    const [node, invocation, message] = [nodes[nodePlace], run.invocations[invocationPlace], packed.messages[text]];
+    const [status, outcome] = packed.statuses[state];
+    const start = offset === null ? null : invocation.time + offset * 1000;
+    const result = { run, invocation, node, status, outcome, thread, start, seconds, rows, message, rare };
+    node.results.push(result);
+    return result;
+  });
+  run.criticalPath = run.critical_path.map(([node, seconds], place) => ({
+    node: nodes[node],
+    seconds,
+    step: place + 1,
+  }));
+}
+
+/** The marts list the jobs that are not retired. The others are known from their runs. */
+function unpackJobs(rows, runs) {
+  const listed = new Map(rows.map((row) => [row.job_id, row]));
+  const jobs = [...grouped(runs, (run) => run.job_id)].map(([id, ofJob]) => {
+    const { job_name: name, is_named: isNamed } = ofJob.at(-1);
+    const title = isNamed ? name : `dbt ${name ?? ""}`.replace(/(.{64}).+/su, "$1…");
+    return { is_retired: true, owners: [], ...listed.get(id), id, name, title, runs: ofJob, incidents: [] };
+  });
+  const byName = grouped(jobs, (job) => job.name);
+  for (const job of jobs) {
+    const isAlone = job.name && byName.get(job.name).length === 1;
+    job.key = isAlone ? job.name : job.id;
+    if (!isAlone) job.title += ` (${job.first_command ?? `until ${day(job.runs.at(-1).time)}`})`;
+    for (const run of job.runs) run.job = job;
+  }
+  return new Map(jobs.map((job) => [job.id, job]));
+}
+
+function unpackIncidents(rows, nodesById, jobsById) {
+  const incidents = rows.map((row) => ({
+    ...row,
+    id: row.incident_id,
+    time: Date.parse(row.opened_at),
+    isOpen: !row.ended_at,
+    node: nodesById.get(row.node_id),
+    causeNode: nodesById.get(row.cause_node_id),
+    job: jobsById.get(row.job_id),
+    followers: [],
+  }));
+  const incidentsById = new Map(incidents.map((incident) => [incident.id, incident]));
+  for (const incident of incidents) (incident.node ?? incident.job)?.incidents.push(incident);
+  for (const incident of incidents) {
+    const leader = incidentsById.get(incident.follows_incident_id);
+    // A failure that has ended no longer explains what is still open, but the one that harms an exposure now does.
+    const failing = incident.isOpen && nodesById.get(incident.node?.exposure?.failed_node_id);
+    const candidates = [leader, ...(failing ? failing.incidents.filter(({ kind }) => kind === "node_failed") : [])];
+    incident.leader = candidates.find((other) => other && (other.isOpen || !incident.isOpen));
+    if (incident.leader && rootOf(incident.leader, incident) === incident) incident.leader = undefined;
+  }
+  for (const incident of incidents) if (incident.leader) rootOf(incident).followers.push(incident);
+  return incidents;
+}
+
+function rootOf(incident, stopAt) {
+  return incident.leader && incident !== stopAt ? rootOf(incident.leader, stopAt) : incident;
+}

@@ -19,6 +19,23 @@ function fill(element, ...content) {
   return element;
 }
 
+function shape(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return fill(element, children);
+}
+
+const byId = (id) => document.getElementById(id);
+
+const waitingForLayout = [];
+
+/** For what can only be measured or scrolled once it is in the page. */
+const whenShown = (action) => waitingForLayout.push(action);
+
+function finishShowing() {
+  for (const action of waitingForLayout.splice(0)) action();
+}
+
 const isShown = (value) => value !== null && value !== undefined && value !== false && value !== "";
 
 const joined = (items, separator) => items.filter(isShown).map((item, place) => (place ? [separator, item] : item));
@@ -33,6 +50,7 @@ const ICONS = {
   slow: "M1.5 12L6 7.5l3 2.5L14.5 4M10.5 4h4v4",
   flaky: "M1 11.5h3v-7h4v7h4v-7h3",
   stale: `${CIRCLE}M8 4.5V8l2.3 1.6`,
+  fewer: "M1.5 4L6 8.5l3-2.5l5.5 6M10.5 12h4V8",
   theme: "M13.8 9.6A6 6 0 1 1 6.4 2.2a4.9 4.9 0 0 0 7.4 7.4Z",
 };
 
@@ -40,19 +58,24 @@ const LOOKS_LIKE = { unfinished: "error", incomplete: "error", running: "idle" }
 
 function icon(kind) {
   const name = LOOKS_LIKE[kind] ?? kind;
-  const make = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
-  const svg = make("svg");
-  svg.setAttribute("viewBox", "0 0 16 16");
-  svg.setAttribute("class", `icon ${name}`);
-  svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(make("path")).setAttribute("d", ICONS[name]);
-  return svg;
+  const attributes = { viewBox: "0 0 16 16", class: `icon ${name}`, "aria-hidden": "true" };
+  return shape("svg", attributes, shape("path", { d: ICONS[name] }));
 }
 
 const badge = (kind, text) => el(`span.badge.${LOOKS_LIKE[kind] ?? kind}`, icon(kind), text);
 
+const button = (selector, attributes, ...content) =>
+  el(`button${selector}`, { type: "button", ...attributes }, content);
+
+const headline = (kicker, ...title) => el(".headline", el("", kicker && el("p.muted", kicker), el("h1", title)));
+
 const card = (title, note, ...content) =>
-  el("section.card", { "aria-label": title }, el("header", el("h2", title), note && el("span.muted", note)), content);
+  el(
+    "section.card",
+    { "aria-label": title },
+    el("header", el("h2", { tabindex: -1 }, title), note && el("span.muted", note)),
+    content,
+  );
 
 /** Stacks of cards. One with no card takes no room. */
 function sideBySide(stacks) {
@@ -74,17 +97,4 @@ const facts = (pairs) =>
     pairs.filter(([, value]) => isShown(value)).map(([name, value]) => el("", el("dt", name), el("dd", value))),
   );
 
-/** The first few of a list, and a button for more. */
-function firstFew(items, show, count) {
-  const list = el("ul.items");
-  const more = el("button.more", { type: "button", onclick: () => add(100) });
-  function add(number) {
-    list.append(
-      ...items.slice(list.children.length, list.children.length + number).map((item) => el("li", show(item))),
-    );
-    more.textContent = `Show more (${whole(items.length - list.children.length)} left)`;
-    more.hidden = list.children.length === items.length;
-  }
-  add(count);
-  return [list, more];
-}
+const labelled = (label, ...content) => el("p.labelled", el("span.muted", label), el("span", content));

@@ -1,8 +1,6 @@
-// One thing that needs attention, as the overview, a job run and a node all show it.
+// What a node did in one job run that needs attention, as every view shows it.
 
-const findingTitle = (kind, link, ...rest) => el(".finding-title", icon(kind), el("h3", link), rest);
-
-const labelled = (label, ...content) => el("p.labelled", el("span.muted", label), el("span", content));
+const findingTitle = (look, link, tag) => el(".finding-title", icon(look), el("h3", link), tag && el("span.tag", tag));
 
 /** A line with carets under it is not wrapped, or they would point at the wrong word. */
 const messageBlock = (message) =>
@@ -10,113 +8,129 @@ const messageBlock = (message) =>
     "pre",
     { tabindex: 0 },
     message.split(/^(.*\n *\^+ *)$/m).map((part, place) => (place % 2 ? el("span.unwrapped", part) : part)),
+    message.length >= REPORT.max_message_length - 100 && el("span.muted", "\n[A message this long may be cut.]"),
   );
 
-function problemFinding(problem, shownJobId) {
-  const { node, blocked, blocked_count: blockedCount, exposures } = problem;
-  const built = blocked.filter((other) => !isTest(other));
-  const isWhole = blocked.length === blockedCount || built.length < blocked.length;
-  const rest = blockedCount - built.length;
-  const restText = isWhole ? counted(rest, "test") : `${whole(rest)} more`;
-  const failingSince = node.reliability?.failing_since;
+function queryBlock(sql) {
+  const code = el("code", sql);
+  async function copy() {
+    getSelection().selectAllChildren(code);
+    try {
+      await navigator.clipboard.writeText(sql);
+      control.textContent = "Copied";
+    } catch {
+      control.textContent = "Selected";
+    }
+  }
+  const control = button(".link", { onclick: copy, "aria-live": "polite" }, "Copy");
+  return el("span.query", code, control);
+}
+
+function resultDetails(result) {
+  const { failures_table: stored, failed_batches: batches } = result.rare ?? {};
+  const batch = ([from, to]) => el("span", `${shortTime(from)} to ${shortTime(to)}`);
+  const isReplaced = stored && result !== result.node.results.findLast(didRun);
   return [
-    findingTitle(
-      problem.outcome,
-      nodeLink(node),
-      el("span.tag", `${node.type} ${problem.outcome === "error" ? "failed" : "warned"}`),
-    ),
-    problem.message && messageBlock(problem.message),
-    isTest(node) && node.parents.length > 0 && labelled("Checks", joined(node.parents.map(nodeLink), ", ")),
-    blockedCount > 0 &&
+    result.message && messageBlock(result.message),
+    stored &&
       labelled(
-        "Blocked",
-        joined([built.length > 0 && joined(built.map(nodeLink), ", "), rest > 0 && restText], " and "),
+        "Its rows",
+        queryBlock(`select * from ${stored}`),
+        isReplaced && el("span.muted", "A later run has replaced them."),
       ),
-    exposures.length > 0 && labelled("Affects", joined(exposures.map(nodeLink), ", ")),
-    Date.parse(failingSince) < Date.parse(problem.run_started_at) && labelled("Since", fullTime(failingSince)),
-    problem.job_run_id !== shownJobId &&
-      labelled("Job run", jobLink(problem.job_run_id), `, ${fullTime(problem.run_started_at)}`),
+    batches &&
+      labelled(
+        "Batches",
+        `${whole(batches.length)} failed: `,
+        inSentence(`batches ${result.invocation.id} ${result.node.id}`, batches, batch, 3),
+      ),
   ];
 }
 
-function regressionFinding(regression, { hasChart = false } = {}) {
-  const node = scope.nodesById.get(regression.node_id);
-  const { likely_cause: cause, ratio } = regression;
-  const time = Date.parse(regression.run_started_at);
-  const change = node.changes.findLast((candidate) => candidate.kinds.includes(cause) && candidate.time <= time);
-  const firstJob = change && node.results.find((result) => result.invocation.time >= change.time)?.job;
+function blockedNote(result) {
+  const blockers = blockersOf(result).map((problem) => problem.node);
+  return blockers.length
+    ? ["Blocked by ", inSentence(`blockers ${result.run.id} ${result.node.id}`, blockers, nodeLink, 3)]
+    : "No failure of its job run is upstream of it now.";
+}
+
+/** `toldOf` are the exposures that the finding names anyway. */
+function problemDetails(problem, toldOf = []) {
+  const { node, blocked } = problem;
+  const result = node.results.findLast((one) => one.run.id === problem.job_run_id && one.outcome === problem.outcome);
+  const exposures = problem.exposures.filter((exposure) => !toldOf.includes(exposure));
+  const isUnstored = node.type === "test" && result?.rows > 0 && !result.rare?.failures_table;
   return [
-    findingTitle(
-      "slow",
-      nodeLink(node),
-      ratio !== null && el("span.tag", `${ratio < 10 ? ratio.toFixed(1) : whole(Math.round(ratio))}× slower`),
-    ),
-    labelled(
-      "Took",
-      el("strong", duration(regression.total_node_runtime)),
-      `, usually ${duration(regression.baseline_seconds)}`,
-    ),
-    labelled(
-      "Why",
-      el("strong", cause === "unknown" ? "Unknown" : REPORT.causes[cause]),
-      cause === "unknown" && `. ${REPORT.causes.unknown}; look at its inputs and the warehouse's load.`,
-      cause === "rows" && `: ${whole(regression.rows_affected)}, usually ${whole(regression.usual_rows_affected)}`,
-      firstJob && [" before ", jobLink(firstJob.id)],
-      change?.git_sha && [", seen at commit ", el("code", change.git_sha.slice(0, 8))],
-    ),
-    hasChart && runtimeChart(node, true),
+    result && resultDetails(result),
+    isUnstored && labelled("Its rows", el("span.muted", "Not stored. ", el("code", "store_failures"), " keeps them.")),
+    isTest(node) && node.parents.length > 0 && labelled("Checks", nodeLinks(`checks ${node.id}`, node.parents)),
+    blocked.length > 0 && labelled("Blocked", nodeLinks(`blocked ${node.id}`, blocked)),
+    exposures.length > 0 && labelled("Affects", nodeLinks(`affects ${node.id}`, exposures)),
   ];
 }
 
-function flakyFinding(test) {
-  const node = scope.nodesById.get(test.node_id);
-  return [
-    findingTitle("flaky", nodeIdLink(test.node_id), el("span.tag", `flipped ${counted(test.flip_count, "time")}`)),
-    el(
-      ".beside",
-      el("span", `Passed ${whole(test.pass_count)} of ${counted(test.run_count, "run")}`),
-      node && resultStrip(node, 12),
-    ),
-  ];
-}
+const runLine = (row) => labelled("Job run", runLink(row.job_run_id), `, ${fullTime(row.run_started_at)}`);
 
-function exposureFinding(exposure) {
-  const causeId = exposure.failed_node_id ?? exposure.stale_node_id;
-  const cause = exposure.failed_node_id ? "failed" : "is out of date";
-  return [
-    findingTitle("stale", nodeIdLink(exposure.node_id), exposure.type && el("span.tag", exposure.type)),
-    el(
-      "p",
-      nodeIdLink(causeId),
-      ` ${cause}`,
-      exposure.owner_name && el("span.muted", " · owner ", el("span.name", exposure.owner_name)),
-    ),
-  ];
-}
-
-const incidentFinding = (incident) => [
+const problemFinding = (problem, shownRun) => [
   findingTitle(
-    incident.kind === "node_creeping" ? "slow" : "error",
-    incident.node_id ? nodeIdLink(incident.node_id) : el("span.name", incident.job_name),
+    problem.outcome,
+    nodeLink(problem.node),
+    `${problem.node.type} ${problem.outcome === "error" ? "failed" : "warned"}`,
   ),
-  el("p", incident.text),
+  problemDetails(problem),
+  problem.job_run_id !== shownRun?.id && runLine(problem),
 ];
 
-/** Oldest first. Each is `{ outcome, label, href }`. */
-const strip = (entries) =>
-  el(
-    ".strip",
-    entries.map(({ outcome, label, href }) => el("a", { href, title: label, "aria-label": label }, icon(outcome))),
-  );
+function timesSlower(seconds, usual) {
+  const ratio = seconds / usual;
+  return usual > 0 && `${ratio < 10 ? ratio.toFixed(1) : whole(Math.round(ratio))}× slower`;
+}
 
-const resultStrip = (node, count) =>
-  strip(
-    node.results.slice(-count).map((result) => ({
-      outcome: result.outcome,
-      label: `${result.status}, ${fullTime(result.invocation.time)}`,
-      href: jobAddress(result.job.id),
-    })),
-  );
+const tookLine = (seconds, usual) => labelled("Took", el("strong", duration(seconds)), `, usually ${duration(usual)}`);
+
+/** A cause in words. One that is a change of the node opens that change. */
+function causeText(cause, changes) {
+  if (cause === "unknown") return `${REPORT.causes.unknown}. Look at its inputs and the warehouse's load.`;
+  const words = el("strong", REPORT.causes[cause]);
+  return changes.length ? [el("a", { href: changesAddress(changes) }, words), commitOf(changes[0])] : words;
+}
+
+function regressionCause(regression) {
+  const { likely_cause: cause, rows_affected: rows, usual_rows_affected: usualRows } = regression;
+  const [node, job] = [scope.nodesById.get(regression.node_id), scope.jobsById.get(regression.job_id)];
+  return [
+    causeText(cause, changesBehind(node, cause, Date.parse(regression.run_started_at), job)),
+    cause === "rows" && `: ${whole(rows)}, usually ${whole(usualRows)}`,
+  ];
+}
+
+function regressionFinding(regression, shownRun) {
+  const { total_node_runtime: seconds, baseline_seconds: usual } = regression;
+  return [
+    findingTitle("slow", nodeIdLink(regression.node_id), timesSlower(seconds, usual)),
+    tookLine(seconds, usual),
+    labelled("Why", regressionCause(regression)),
+    regression.job_run_id !== shownRun?.id && runLine(regression),
+  ];
+}
+
+const interruptionText = (run) =>
+  run.outcome === "error"
+    ? !run.failed_count && REPORT.interrupted
+    : run.unended_step && ["No end of ", el("code", run.unended_step), " is recorded."];
 
 const findingsCard = (title, findings, show, count = 5) =>
-  findings.length > 0 && card(title, whole(findings.length), firstFew(findings, show, count));
+  findings.length > 0 && card(title, whole(findings.length), firstFew(title, findings, show, count));
+
+/** Problems and regressions for which their node has no open incident, such as one slow build or a muted test. */
+function looseFindings(problems, regressions) {
+  const lacks = (node, ...kinds) => !openIncidents(node).some(({ kind }) => kinds.includes(kind));
+  return [
+    ...problems
+      .filter((problem) => lacks(problem.node, "node_failed", "node_warned"))
+      .map((problem) => () => problemFinding(problem)),
+    ...regressions
+      .filter((regression) => lacks(scope.nodesById.get(regression.node_id), "node_slower"))
+      .map((regression) => () => regressionFinding(regression)),
+  ];
+}

@@ -1,5 +1,5 @@
 const NUMBER = new Intl.NumberFormat("en-US");
-const DAY = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
+const DAY = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", year: "numeric", timeZone: "UTC" });
 
 const whole = (number) => (number === null ? "" : NUMBER.format(number));
 
@@ -24,18 +24,38 @@ const ROUND_SECONDS = [
 const tickSeconds = (seconds, count) =>
   ROUND_SECONDS.find((step) => seconds / step <= count) ?? 43200 * Math.ceil(seconds / 43200 / count);
 
-const shortTime = (time) => `${DAY.format(new Date(time))} ${new Date(time).toISOString().slice(11, 16)}`;
+const day = (time) => DAY.format(new Date(time));
 
-const fullTime = (time) => `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+const shortTime = (time) => `${day(time)} ${new Date(time).toISOString().slice(11, 16)}`;
+
+const fullTime = (time) => `${shortTime(time)} UTC`;
+
+/** In its largest unit, as for an age. */
+function roughly(seconds) {
+  const units = [
+    ["year", 365 * 86400, 2],
+    ["day", 86400, 2],
+    ["hour", 3600, 1],
+    ["minute", 60, 1],
+  ];
+  const [unit, size] = units.find(([, length, fewest]) => seconds >= length * fewest) ?? [];
+  return unit ? counted(Math.floor(seconds / size), unit) : "under a minute";
+}
 
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-const JOB_OUTCOMES = {
-  success: "Succeeded",
-  warn: "Warnings",
-  error: "Failed",
-  unfinished: "Unfinished",
-  incomplete: "Incomplete",
-  running: "Running",
-};
-const SEVERITY = { error: 4, unfinished: 4, incomplete: 4, running: 2, warn: 3, skipped: 2, idle: 1, success: 0 };
+const COLLATOR = new Intl.Collator("en", { numeric: true });
+
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
+    groups.get(keyOf(item)).push(item);
+  }
+  return groups;
+}
+
+const distinct = (items) => [...new Set(items)];
+
+/** The first of the items for which `measure` is least. */
+const least = (items, measure) => items.reduce((best, item) => (measure(item) < measure(best) ? item : best));

@@ -3,10 +3,17 @@
 /** The project and target being shown. */
 let scope = null;
 
+const FILTER_NAMES = ["job", "status", "tag", "owner"];
+
 const address = () => new URLSearchParams(location.hash.slice(1));
 
+const scopeAddress = (shown, parameters) =>
+  `#${new URLSearchParams({ project: shown.project ?? "", target: shown.target ?? "", ...parameters })}`;
+
+/** The filters go with the reader from view to view. */
 function addressOf(parameters) {
-  return `#${new URLSearchParams({ project: scope.project ?? "", target: scope.target ?? "", ...parameters })}`;
+  const filters = [...address()].filter(([name]) => FILTER_NAMES.includes(name));
+  return scopeAddress(scope, { ...Object.fromEntries(filters), ...parameters });
 }
 
 /** Notes a choice in the address, with no new entry in the browser's history. */
@@ -14,18 +21,23 @@ function remember(name, value) {
   const parameters = new URLSearchParams(addressOf(Object.fromEntries(address())).slice(1));
   if (value) parameters.set(name, value);
   else parameters.delete(name);
-  history.replaceState(null, "", `#${parameters}`);
+  history.replaceState(history.state, "", `#${parameters}`);
 }
 
 const nodeAddress = (node) => addressOf({ page: "node", id: node.id });
 
-const jobAddress = (id) => addressOf({ page: "job", id });
+const runAddress = (id) => addressOf({ page: "job", id });
+
+const incidentAddress = (incident) => addressOf({ page: "incident", id: incident.id });
 
 const nodeLink = (node) => el("a.name", { href: nodeAddress(node), title: node.id }, node.name);
 
 const nodeIdLink = (id) => (scope.nodesById.has(id) ? nodeLink(scope.nodesById.get(id)) : el("span.name", id));
 
-const jobLink = (id) => (scope.jobsById.has(id) ? el("a.name", { href: jobAddress(id) }, id) : el("span.name", id));
+const runLink = (id, text = id) =>
+  scope.runsById.has(id) ? el("a.name", { href: runAddress(id) }, text) : el("span.name", text);
+
+const jobLink = (job) => el("a.name", { href: addressOf({ page: "jobs", job: job.key }), title: job.name }, job.title);
 
 /** A link that a run supplied. Any scheme but the web's could run code. */
 const outsideLink = (url, text) =>

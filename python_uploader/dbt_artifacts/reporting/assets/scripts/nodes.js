@@ -1,172 +1,166 @@
-const HEALTH_KINDS = { failed: "error", stale: "warn", unknown: "idle", healthy: "success" };
-
 function nodesPage() {
-  const byType = grouped(scope.nodes, (node) => node.type);
-  const list = (type) => nodeTable(byType.get(type) ?? scope.nodes);
+  const types = distinct(scope.nodes.map((node) => node.type)).sort();
+  const ofType = (nodes, type) => nodes.filter((node) => type === "all" || node.type === type);
+  const list = (nodes) =>
+    switcher("type", ["all", ...types], (type) =>
+      ofType(nodes, type).length ? nodeTable("nodes", ofType(nodes, type), "-State") : emptyNote("None of this type."),
+    );
   return [
-    el(".headline", el("h1", "Nodes")),
-    card(
-      "Models, tests and the rest",
-      whole(scope.nodes.length),
-      switcher("type", ["all", ...[...byType.keys()].sort()], list),
-    ),
+    headline(null, "Nodes"),
+    filterBar(),
+    filteredCard("Models, tests and the rest", scope.nodes, NODE_FACETS, list),
   ];
 }
-
-function searchPage(query) {
-  const words = query.toLowerCase().split(/\s+/);
-  const matches = (...texts) => words.every((word) => texts.some((text) => text?.toLowerCase().includes(word)));
-  const nodes = scope.nodes.filter((node) =>
-    matches(node.id, node.name, node.path, node.owner_name, node.results.at(-1)?.message),
-  );
-  const jobs = scope.jobs.filter((job) => matches(job.id, job.title, job.git_sha));
-  return [
-    el(".headline", el("h1", el("span", "Search: ", el("span.name", query)))),
-    nodes.length > 0 && card("Nodes", whole(nodes.length), nodeTable(nodes)),
-    jobs.length > 0 && card("Job runs", whole(jobs.length), jobTable(jobs)),
-    !nodes.length &&
-      !jobs.length &&
-      el(".card", emptyNote("Nothing matches. Try a name, a path, an owner, a commit or words of an error.")),
-  ];
-}
-
-/** How a node last did, as a badge's kind and text. */
-function stateOf(node) {
-  if (node.is_removed) return ["idle", "Removed"];
-  if (node.exposure) return [HEALTH_KINDS[node.exposure.health], capitalised(node.exposure.health)];
-  const last = node.results.findLast((result) => !result.invocation.isTrial) ?? node.results.at(-1);
-  return last && [last.outcome, capitalised(last.status)];
-}
-
-const severityOf = (node) => SEVERITY[stateOf(node)?.[0]] ?? null;
-
-const stateBadge = (node) => stateOf(node) && badge(...stateOf(node));
 
 const timedResults = (node) =>
   node.results.filter((result) => didRun(result) && !result.invocation.isTrial && result.seconds !== null);
 
-const lastRuntime = (node) => timedResults(node).at(-1)?.seconds ?? null;
-
 const totalRuntime = (node) =>
   timedResults(node).length ? timedResults(node).reduce((sum, result) => sum + result.seconds, 0) : null;
 
-const nodeTable = (nodes) =>
+const jobsOfNode = (node) => distinct(node.results.map((result) => result.run.job));
+
+const nodeTable = (name, nodes, order) =>
   table(
-    "nodes",
+    name,
     nodes,
     [
       { title: "Node", value: (node) => node.name, show: nodeLink },
       { title: "Type", isMinor: true, value: (node) => node.type },
-      { title: "Owner", isMinor: true, value: (node) => node.owner_name },
-      { title: "Latest", startsDescending: true, value: severityOf, show: stateBadge },
-      { title: "Runtime", isNumber: true, value: lastRuntime, show: (node) => duration(lastRuntime(node)) },
-      {
-        title: "All runs",
-        isNumber: true,
-        isMinor: true,
-        value: totalRuntime,
-        show: (node) => duration(totalRuntime(node)),
-      },
+      { title: "Owner", isMinor: true, value: (node) => node.owners.join(", ") || null },
+      { title: "State", startsDescending: true, value: severityOf, show: nodeBadge },
+      secondsColumn("Runtime", (node) => timedResults(node).at(-1)?.seconds),
+      secondsColumn("All runs", totalRuntime, true),
     ],
-    "-Latest",
+    order,
   );
 
-function nodePage(node) {
-  const { failures, warnings, regressions, flaky_tests: flakyTests, stale_exposures: exposures } = scope.attention;
-  const isThis = (row) => row.node_id === node.id;
-  const findings = [
-    ...[...failures, ...warnings].filter((problem) => problem.node === node).map((problem) => problemFinding(problem)),
-    ...regressions.filter(isThis).map((regression) => regressionFinding(regression)),
-    ...flakyTests.filter(isThis).map(flakyFinding),
-    ...exposures.filter(isThis).map(exposureFinding),
-  ];
+function nodeFacts(node) {
   const { exposure } = node;
-  return [
-    el(
-      ".headline",
-      el("", el("p.muted", capitalised(node.type)), el("h1", el("span.name", node.name), stateBadge(node))),
+  const filterLinks = (name, values) =>
+    values.length > 0 &&
+    joined(
+      values.map((value) => el("a.name", { href: scopeAddress(scope, { page: "nodes", [name]: value }) }, value)),
+      ", ",
+    );
+  return facts([
+    ["Id", node.id],
+    ["File", node.path],
+    ["Materialized as", node.type === "model" && node.materialization],
+    ["Owner", filterLinks("owner", node.owners)],
+    ["Tags", filterLinks("tag", node.tags)],
+    ["Link", outsideLink(exposure?.url, "Open")],
+    [
+      "Oldest upstream",
+      exposure?.oldest_node_id && [nodeIdLink(exposure.oldest_node_id), `, ${fullTime(exposure.oldest_updated_at)}`],
+    ],
+  ]);
+}
+
+/** An orchestrator that holds a node's task back leaves no result, so the failures are asked as well. */
+function skippedFinding(node) {
+  const last = node.results.at(-1);
+  const lastTime = last?.run.time ?? -Infinity;
+  const holding = scope.problems.filter(
+    (problem) => Date.parse(problem.run_started_at) > lastTime && problem.blocked.includes(node),
+  );
+  const blockers = last?.outcome === "skipped" && !holding.length ? blockersOf(last) : holding;
+  if (!blockers.length)
+    return last?.outcome === "skipped" && card("Why it was skipped", null, emptyNote(blockedNote(last)));
+  return findingsCard("Why it was skipped", blockers, (problem) => problemFinding(problem), 2);
+}
+
+function nodePage(node) {
+  const findings = [
+    ...openIncidents(node).map((incident) => () => incidentFinding(incident, false)),
+    ...looseFindings(
+      scope.problems.filter((problem) => problem.node === node),
+      scope.stillSlow.filter((regression) => regression.node_id === node.id),
     ),
-    facts([
-      ["Id", node.id],
-      ["File", node.path],
-      ["Materialized as", node.type === "model" && node.materialization],
-      ["Owner", node.owner_name],
-      ["Link", outsideLink(exposure?.url, "Open")],
-      [
-        "Oldest upstream",
-        exposure?.oldest_node_id && [nodeIdLink(exposure.oldest_node_id), `, ${fullTime(exposure.oldest_updated_at)}`],
-      ],
-    ]),
-    findingsCard("Needs attention", findings, (finding) => finding),
-    node.results.length > 0 && el(".columns.even", historyCards(node)),
+  ];
+  const ended = node.incidents.filter((incident) => !incident.isOpen);
+  return [
+    headline(capitalised(node.type), el("span.name", node.name), nodeBadge(node)),
+    textAt(node.description) && el("p.description", storedText(node.description)),
+    nodeFacts(node),
+    findingsCard("Needs attention", findings, (show) => show()),
+    skippedFinding(node),
+    historyCards(node),
+    node.parents.length + node.children.length > 0 && lineageCard([node]),
     el(
       ".columns.even",
-      neighbourCard("Depends on", node.parents, "Nothing."),
-      neighbourCard("Used by", node.children, "Nothing."),
+      neighbourCard("Depends on", node.parents),
+      neighbourCard("Used by", node.children),
       card(
         "Changes",
         null,
-        node.changes.length ? firstFew(node.changes.toReversed(), changeLine, 5) : emptyNote("None in this period."),
+        node.changes.length
+          ? firstFew("changes", node.changes.toReversed(), changeLine, 5)
+          : emptyNote("None in this period."),
       ),
     ),
-    node.results.length > 0 && card("Results", whole(node.results.length), nodeResultTable(node)),
+    node.columns.length > 0 && card("Columns", whole(node.columns.length), columnTable(node)),
+    codeCard(node),
+    ended.length > 0 && card("Ended incidents", whole(ended.length), incidentTable("ended", ended, 5)),
+    node.results.length > 0 &&
+      filteredCard("Results", node.results, { job: (result) => [result.run.job.key] }, nodeResultTable),
   ];
 }
 
+/** An exposure has results, but no work of its own to time. */
 function historyCards(node) {
-  const title = isTest(node) ? "Failing rows" : "Rows";
-  const rows = nodeChart(node, (result) => result.rows, { title, isCount: true });
+  if (node.type === "exposure" || !node.results.some(didRun)) return null;
+  const job = chosenJob();
+  const [runtime, rows] = [runtimeChart(node, job), rowsChart(node, job)];
   return [
-    card("Runtime", null, runtimeChart(node) ?? emptyNote("It did not run in this period.")),
-    card(title, null, rows ?? emptyNote("The dbt adapter reported no row counts for this node.")),
+    jobChips(jobsOfNode(node)),
+    el(
+      ".columns.even",
+      card("Runtime", null, runtime ?? emptyNote("It has no full run to time here.")),
+      rows && card(rowsTitle(node), null, rows),
+    ),
   ];
 }
 
-const neighbourCard = (title, nodes, whenEmpty) =>
+const neighbourCard = (title, nodes) =>
   card(
     title,
-    null,
+    nodes.length > 0 && whole(nodes.length),
     nodes.length
       ? firstFew(
+          title,
           nodes.toSorted((a, b) => compare(severityOf(a), severityOf(b), -1)),
-          (node) => el(".beside", nodeLink(node), stateBadge(node)),
+          (node) => el(".beside", nodeLink(node), nodeBadge(node)),
           5,
         )
-      : emptyNote(whenEmpty),
+      : emptyNote("Nothing."),
   );
 
-const changeLine = (change) =>
-  el(
-    ".beside",
-    el(
-      "span",
-      `${capitalised(change.kinds.join(", "))} changed`,
-      change.git_sha && [" at ", el("code", change.git_sha.slice(0, 8))],
-    ),
-    el("span.muted", shortTime(change.time)),
-  );
+const columnTable = (node) =>
+  table("columns", node.columns, [
+    { title: "Column", value: ([name]) => name, show: ([name]) => el("code.name", name) },
+    { title: "Type", value: ([, type]) => type },
+    {
+      title: "Description",
+      value: ([, , place]) => REPORT.texts[place],
+      show: ([, , place]) => el("span.description", storedText(place)),
+    },
+  ]);
 
-const nodeResultTable = (node) =>
+const nodeResultTable = (results) =>
   table(
     "results",
-    node.results,
+    results,
     [
       {
-        title: "Started",
-        startsDescending: true,
-        value: (result) => result.invocation.time,
-        show: (result) => shortTime(result.invocation.time),
-      },
-      { title: "Job run", isMinor: true, value: (result) => result.job.id, show: (result) => jobLink(result.job.id) },
-      {
-        ...RESULT_COLUMNS.status,
+        ...timeColumn("Started", (result) => result.invocation.time),
         show: (result) => [
-          RESULT_COLUMNS.status.show(result),
-          result.message && el("details", el("summary", "Message"), messageBlock(result.message)),
+          el("span.time", runLink(result.run.id, shortTime(result.invocation.time))),
+          el("p.aside.name", result.run.job.title),
         ],
       },
-      RESULT_COLUMNS.runtime,
-      RESULT_COLUMNS.rows,
+      ...RESULT_COLUMNS,
     ],
     "-Started",
+    10,
   );

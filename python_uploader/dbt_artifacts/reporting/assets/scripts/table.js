@@ -1,12 +1,9 @@
-const COLLATOR = new Intl.Collator("en", { numeric: true });
-
 /**
- * A sortable table whose order is kept in the address under `name`.
+ * A sortable table whose order is kept in the address under `name`. With no `defaultOrder`, rows start as they are given.
  * A column has a `title`, a `value` to sort by, and perhaps `show`, `isNumber` and `isMinor` (hidden on a phone).
  */
-function table(name, rows, columns, defaultOrder, firstRows = 25) {
+function table(name, rows, columns, defaultOrder = "", firstRows = 25) {
   const container = el("");
-  let limit = firstRows;
 
   function draw() {
     const asked = address().get(name) ?? "";
@@ -14,36 +11,27 @@ function table(name, rows, columns, defaultOrder, firstRows = 25) {
     const order = named(asked) ? asked : defaultOrder;
     const sortedBy = named(order);
     const direction = order.startsWith("-") ? -1 : 1;
-    const sorted = rows.map((row) => [sortedBy.value(row) ?? null, row]).sort(([a], [b]) => compare(a, b, direction));
+    const sorted = rows.map((row) => [sortedBy?.value(row) ?? null, row]).sort(([a], [b]) => compare(a, b, direction));
 
     function heading(column, place) {
       function sort() {
         const descends = column === sortedBy ? direction > 0 : column.isNumber || column.startsDescending;
         remember(name, (descends ? "-" : "") + column.title);
-        draw();
-        container.querySelectorAll("th button")[place].focus();
+        keepingFocus(draw);
       }
       const state = column === sortedBy && (direction > 0 ? "ascending" : "descending");
-      const button = el("button", { type: "button", onclick: sort }, column.title);
-      return el(`th${classesOf(column)}`, { scope: "col", "aria-sort": state }, button);
+      const control = button("", { id: `sort-${name}-${place}`, onclick: sort }, column.title);
+      return el(`th${classesOf(column)}`, { scope: "col", "aria-sort": state }, control);
     }
-    const cell = (column, row) => el(`td${classesOf(column)}`, (column.show ?? column.value)(row));
-    const body = sorted.slice(0, limit).map(([, row]) =>
+    const cell = (column, row) => el(`td${classesOf(column)}`, [(column.show ?? column.value)(row)]);
+    const line = ([, row]) =>
       el(
         "tr",
         columns.map((column) => cell(column, row)),
-      ),
-    );
-    const showMore = () => {
-      limit *= 4;
-      draw();
-    };
-    fill(
-      container,
-      el(".scrolls", el("table", el("thead", el("tr", columns.map(heading))), el("tbody", body))),
-      rows.length > limit &&
-        el("button.more", { type: "button", onclick: showMore }, `Show more (${whole(rows.length - limit)} left)`),
-    );
+      );
+    const body = el("tbody");
+    const more = moreButton(name, body, sorted, line, firstRows);
+    fill(container, el(".scrolls", el("table", el("thead", el("tr", columns.map(heading))), body)), more);
   }
 
   draw();
@@ -58,52 +46,70 @@ function compare(a, b, direction) {
   return direction * (typeof a === "string" ? COLLATOR.compare(a, b) : a - b);
 }
 
-/** Buttons of which one is pressed, and the content that goes with it. The choice is kept in the address. */
+/** Buttons of which one is pressed. Each choice is `[value, text]`. */
+const chips = (name, choices, chosen, choose) =>
+  el(
+    ".switcher",
+    { role: "group", "aria-label": capitalised(name) },
+    choices.map(([value, text], place) =>
+      button("", { id: `${name}-${place}`, "aria-pressed": `${value === chosen}`, onclick: () => choose(value) }, text),
+    ),
+  );
+
+/** Chips, and the content that goes with the one that is pressed. The choice is kept in the address. */
 function switcher(name, choices, contentFor) {
   const container = el(`.choice-of-${name}`);
+  function choose(choice) {
+    remember(name, choice);
+    keepingFocus(draw);
+  }
   function draw() {
     const chosen = choices.includes(address().get(name)) ? address().get(name) : choices[0];
-    const button = (choice, place) => {
-      function choose() {
-        remember(name, choice);
-        draw();
-        drawWaitingCharts();
-        container.querySelectorAll(".switcher button")[place].focus();
-      }
-      return el("button", { type: "button", "aria-pressed": `${choice === chosen}`, onclick: choose }, choice);
-    };
-    fill(container, choices.length > 1 && el(".switcher", choices.map(button)), contentFor(chosen));
+    const pairs = choices.map((choice) => [choice, choice]);
+    fill(container, choices.length > 1 && chips(name, pairs, chosen, choose), contentFor(chosen));
   }
   draw();
   return container;
 }
 
-const resultBadge = (result) => badge(result.outcome, capitalised(result.status));
+const timeColumn = (title, timeOf, isMinor) => ({
+  title,
+  isMinor,
+  startsDescending: true,
+  value: timeOf,
+  show: (row) => el("span.time", shortTime(timeOf(row))),
+});
 
-const jobBadge = (job) => badge(job.outcome, JOB_OUTCOMES[job.outcome]);
+const secondsColumn = (title, secondsOf, isMinor) => ({
+  title,
+  isNumber: true,
+  isMinor,
+  value: secondsOf,
+  show: (row) => duration(secondsOf(row) ?? null),
+});
 
-const RESULT_COLUMNS = {
-  status: {
+const countColumn = (title, countOf) => ({
+  title,
+  isNumber: true,
+  isMinor: true,
+  value: countOf,
+  show: (row) => whole(countOf(row)),
+});
+
+const RESULT_COLUMNS = [
+  {
     title: "Status",
     startsDescending: true,
     value: (result) => SEVERITY[result.outcome] + (regressionOf(result) ? 0.5 : 0),
     show: (result) => [
-      resultBadge(result),
+      badge(result.outcome, capitalised(result.status)),
       regressionOf(result) && badge("slow", "Slow"),
       result.invocation.isTrial && el("span.tag", "empty or sampled"),
+      result.outcome === "skipped" && el("p.aside", blockedNote(result)),
+      (result.message || result.rare) &&
+        disclosure(`${result.invocation.id} ${result.node.id}`, "Details", resultDetails(result)),
     ],
   },
-  runtime: {
-    title: "Runtime",
-    isNumber: true,
-    value: (result) => (didRun(result) ? result.seconds : null),
-    show: (result) => didRun(result) && duration(result.seconds),
-  },
-  rows: {
-    title: "Rows",
-    isNumber: true,
-    isMinor: true,
-    value: (result) => result.rows,
-    show: (result) => whole(result.rows),
-  },
-};
+  secondsColumn("Runtime", (result) => (didRun(result) ? result.seconds : null)),
+  countColumn("Rows", (result) => result.rows),
+];

@@ -4,106 +4,128 @@ const ZOOMS = new Map([
   ["fit", 1],
   ["4×", 4],
   ["16×", 16],
+  ["64×", 64],
 ]);
 const LANE_NAMES = {
-  "by task": (result) => result.invocation.task ?? "No task",
-  "by thread": (result) => (result.thread === null ? "Main thread" : `Thread ${result.thread}`),
+  "by task": ({ invocation }) => invocation.task ?? "No task",
+  "by thread": ({ node, thread }) => (!node ? "Start-up" : thread === null ? "Main thread" : `Thread ${thread}`),
 };
 
-function timeline(job) {
-  const results = job.results
+function timeline(run) {
+  const results = run.results
     .filter((result) => didRun(result) && result.start !== null)
     .sort((a, b) => a.start - b.start);
   if (!results.length) return emptyNote("dbt reported no start times for this job run.");
-  const laneChoices = new Set(results.map(LANE_NAMES["by task"])).size > 1 ? ["by task", "by thread"] : ["by thread"];
-  return switcher("lanes", laneChoices, (lanes) =>
-    switcher("zoom", [...ZOOMS.keys()], (zoom) => drawTimeline(job, results, lanes, ZOOMS.get(zoom))),
-  );
-}
-
-function drawTimeline(job, results, laneChoice, zoom) {
-  const origin = Math.min(job.time, results[0].start);
-  const span = results.reduce((longest, result) => Math.max(longest, endOf(result) - origin), 1) * 1.02;
-  const percent = (milliseconds) => `${(100 * milliseconds) / span}%`;
-  const steps = new Map(job.criticalPath.map(({ node, step }) => [node, step]));
-
-  function bar(result, isOnOwnLane) {
-    const step = steps.get(result.node);
-    const label = [result.node.name, result.status, duration(result.seconds), step && `critical path step ${step}`]
-      .filter(Boolean)
-      .join(", ");
-    const left = percent(result.start - origin);
-    const isProblem = result.outcome !== "success";
-    const link = { href: nodeAddress(result.node), title: label, "aria-label": label };
-    return [
-      el(
-        `a.bar.${result.outcome}${step ? ".critical" : ""}`,
-        { ...link, style: { left, width: percent(result.seconds * 1000) } },
-        result.seconds * 1000 > span / 25 / zoom && el("span", isOnOwnLane ? `${step}. ` : "", result.node.name),
-      ),
-      isProblem &&
-        el(
-          "a.flag",
-          { href: link.href, title: label, tabindex: -1, "aria-hidden": "true", style: { left } },
-          icon(result.outcome),
-        ),
-    ];
-  }
-
-  const lane = (name, members, isOwnLane = false) =>
-    el(
-      isOwnLane ? ".lane.path" : ".lane",
-      el(".lane-name", { title: name }, name),
-      el(
-        ".tracks",
-        withoutOverlap(members).map((track) =>
-          el(
-            ".track",
-            track.map((result) => bar(result, isOwnLane)),
-          ),
-        ),
-      ),
-    );
-
-  const every = 1000 * tickSeconds(span / 1000, 7 * zoom);
-  const ticks = () =>
-    Array.from({ length: Math.ceil(((1 - 0.08 / zoom) * span) / every) }, (_, place) =>
-      el("span", { style: { left: percent(place * every) } }, roundDuration((place * every) / 1000)),
-    );
-  const critical = results.filter((result) => steps.has(result.node));
-  const lanes = [...grouped(results, LANE_NAMES[laneChoice])];
-  if (laneChoice === "by thread") lanes.sort(([a], [b]) => COLLATOR.compare(a, b));
+  const laneChoices =
+    distinct(results.map(LANE_NAMES["by task"])).length > 1 ? ["by task", "by thread"] : ["by thread"];
+  const untimed = run.results.length - results.length;
+  let isFirstDrawing = true;
+  const draw = (lanes, zoom) => {
+    const drawing = drawTimeline(run, results, lanes, ZOOMS.get(zoom), isFirstDrawing);
+    isFirstDrawing = false;
+    return drawing;
+  };
   return [
-    el(
-      ".scrolls.tall",
-      el(
-        ".timeline",
-        { style: { width: `${100 * zoom}%` } },
-        el(".lane.axis", el(".lane-name"), el(".tracks", ticks())),
-        critical.length > 0 && lane("Critical path", critical, true),
-        lanes.map(([name, members]) => lane(name, members)),
-      ),
-    ),
+    switcher("lanes", laneChoices, (lanes) => switcher("zoom", [...ZOOMS.keys()], (zoom) => draw(lanes, zoom))),
     el(
       "p.legend",
-      critical.length > 0 && el("span", el("i.swatch.critical"), "on the critical path"),
+      run.criticalPath.length > 0 && el("span", el("i.swatch.critical"), "on the critical path"),
       el("span", el("i.swatch"), "other work"),
+      el("span", el("i.swatch.start-up"), "dbt's start-up: parsing and connecting"),
       el("span", icon("error"), "failed"),
       el("span", icon("warn"), "warning"),
+      untimed > 0 && el("span", `Not drawn: ${counted(untimed, "result")} that did not run or had no times`),
     ),
   ];
 }
 
+function drawTimeline(run, results, laneChoice, zoom, isFirstDrawing) {
+  const origin = Math.min(run.time, results[0].start);
+  const span = results.reduce((longest, result) => Math.max(longest, endOf(result) - origin), 1) * 1.02;
+  const percent = (milliseconds) => `${(100 * milliseconds) / span}%`;
+  const steps = new Map(run.criticalPath.map(({ node, step }) => [node, step]));
+  const [lines, resultsByBar] = [[], new Map()];
+
+  function bar(result, isOnPathLane) {
+    const style = { left: percent(result.start - origin), width: percent(result.seconds * 1000) };
+    if (!result.node) {
+      const label = `dbt start-up, ${duration(result.seconds)}`;
+      return el(".bar.start-up", { style, title: label }, el("span", label));
+    }
+    const step = steps.get(result.node);
+    const label = [result.node.name, ...barFacts(result, step)].join(", ");
+    const link = el(
+      `a.bar.${result.outcome}${step ? ".critical" : ""}`,
+      { href: nodeAddress(result.node), title: label, "aria-label": label, style },
+      result.seconds * 1000 > span / 25 / zoom && el("span", isOnPathLane ? `${step}. ` : "", result.node.name),
+    );
+    resultsByBar.set(link, result);
+    const flag = result.outcome !== "success" && el("span.flag", { style: { left: style.left } }, icon(result.outcome));
+    return [link, flag];
+  }
+
+  function track(members, isPathLane) {
+    const element = el(
+      ".track",
+      members.map((result) => bar(result, isPathLane)),
+    );
+    if (members.some((result) => result.node)) lines.push([...element.querySelectorAll("a")]);
+    return element;
+  }
+
+  const lane = (name, members, isPathLane = false) =>
+    el(
+      isPathLane ? ".lane.path" : ".lane",
+      el(".lane-name", { title: name }, name),
+      el(
+        ".tracks",
+        withoutOverlap(members).map((ofTrack) => track(ofTrack, isPathLane)),
+      ),
+    );
+
+  const every = 1000 * tickSeconds(span / 1000, 7 * zoom);
+  const ticks = Array.from({ length: Math.ceil(((1 - 0.08 / zoom) * span) / every) }, (_, place) =>
+    el("span", { style: { left: percent(place * every) } }, tickText((place * every) / 1000)),
+  );
+  const critical = results.filter((result) => steps.has(result.node));
+  const work = [...startUps(results), ...results].sort((a, b) => a.start - b.start);
+  const lanes = [...grouped(work, LANE_NAMES[laneChoice])];
+  if (laneChoice === "by thread") lanes.sort(([a], [b]) => COLLATOR.compare(a, b));
+  const view = el(
+    ".scrolls.tall",
+    el(
+      ".timeline",
+      { style: { width: `${100 * zoom}%` } },
+      el(".lane.axis", el(".lane-name"), el(".tracks", ticks)),
+      critical.length > 0 && lane("Critical path", critical, true),
+      lanes.map(([name, members]) => lane(name, members)),
+    ),
+  );
+  const drawing = { view, lines, resultsByBar, results, steps, origin, span, zoom };
+  return [view, steerTimeline(drawing, isFirstDrawing)];
+}
+
+const barFacts = (result, step) =>
+  [result.status, duration(result.seconds), step && `critical path step ${step}`].filter(Boolean);
+
+/** Zoomed in, two ticks can be less than a second or a minute apart. */
+function tickText(seconds) {
+  const rest = +(seconds % 60).toFixed(2);
+  return seconds < 60 || !rest ? roundDuration(seconds) : `${duration(Math.round(seconds - rest))} ${rest} s`;
+}
+
 const endOf = (result) => result.start + (result.seconds ?? 0) * 1000;
 
-function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
-    groups.get(keyOf(item)).push(item);
-  }
-  return groups;
-}
+/** For each invocation, the time before its first result, shaped like a result with no node. */
+const startUps = (results) =>
+  [...grouped(results, (result) => result.invocation)]
+    .map(([invocation, [first]]) => ({
+      invocation,
+      thread: first.thread,
+      start: invocation.time,
+      seconds: (first.start - invocation.time) / 1000,
+    }))
+    .filter(({ seconds }) => seconds > 0);
 
 /** Invocations that run at once each have a thread 1. */
 function withoutOverlap(results) {

@@ -1,0 +1,180 @@
+const ENDINGS = { resolved: "Resolved", retired: "Retired", new_normal: "The new normal" };
+
+const subjectName = ({ node, job, job_name: name }) => node?.name ?? `Job ${job?.title ?? name}`;
+
+const incidentLink = (incident) =>
+  el(
+    "a",
+    { href: incidentAddress(incident) },
+    el("span.name", subjectName(incident)),
+    ` ${incident.isOpen ? REPORT.predicates[incident.kind] : `(${KINDS[incident.kind].word.toLowerCase()})`}`,
+  );
+
+const secondsOpen = (incident) => (Date.parse(incident.ended_at ?? REPORT.as_of) - incident.time) / 1000;
+
+const incidentChanges = ({ node, likely_cause: cause, time, job }) =>
+  node ? changesBehind(node, cause, time, job) : [];
+
+const lastRunOf = (incident) => scope.runsById.get(incident.last_job_run_id);
+
+const problemOf = (incident) => lastRunOf(incident)?.problems.find((problem) => problem.node === incident.node);
+
+function failureDetails(incident) {
+  const problem = problemOf(incident);
+  const toldOf = incident.followers.map((follower) => follower.node);
+  return problem ? problemDetails(problem, toldOf) : el("p.muted", "This report does not hold its last result.");
+}
+
+function jobDetails(incident) {
+  const run = lastRunOf(incident);
+  const failed = run?.problems.filter((problem) => problem.outcome === "error").map((problem) => problem.node) ?? [];
+  return [
+    run && interruptionText(run) && el("p", interruptionText(run)),
+    failed.length > 0 && labelled("Failed", inSentence(`failed ${incident.id}`, failed, nodeLink)),
+  ];
+}
+
+const slownessDetails = (incident) => tookLine(incident.latest_value, incident.usual_value);
+
+const INCIDENT_DETAILS = {
+  job_failed: jobDetails,
+  job_incomplete: jobDetails,
+  job_overdue: (incident) =>
+    el("p", `It runs every ${duration(incident.usual_value)}, and was due ${fullTime(incident.time)}.`),
+  node_failed: failureDetails,
+  node_warned: failureDetails,
+  node_slower: slownessDetails,
+  node_creeping: slownessDetails,
+  rows_dropped: ({ latest_value: rows, usual_value: usual }) =>
+    labelled("Wrote", el("strong", counted(Math.round(rows), "row")), `, usually ${whole(Math.round(usual))}`),
+  test_flaky({ node }) {
+    const { pass_count: passes, run_count: runs } = node.reliability ?? {};
+    const entries = node.results.slice(-12).map((result) => ({
+      outcome: result.outcome,
+      label: `${result.status}, ${fullTime(result.invocation.time)}`,
+      href: runAddress(result.run.id),
+    }));
+    return el(".beside", runs && el("span", `Passed ${whole(passes)} of ${counted(runs, "run")}`), strip(entries));
+  },
+  exposure_unhealthy(incident) {
+    const now = (incident.isOpen && incident.node.exposure) || {};
+    const causeId = now.failed_node_id ?? now.stale_node_id ?? incident.cause_node_id;
+    return causeId && labelled("Why", nodeIdLink(causeId), now.failed_node_id ? " failed" : " is not up to date");
+  },
+};
+
+function incidentDetails(incident, hasChart) {
+  const { kind, node, job, leader, followers, likely_cause: cause } = incident;
+  const hasCause = Object.hasOwn(REPORT.causes, cause) && (cause !== "unknown" || kind === "node_slower");
+  const chart = { slow: runtimeChart, fewer: rowsChart }[KINDS[kind].look];
+  return [
+    INCIDENT_DETAILS[kind](incident),
+    hasCause && labelled("Why", causeText(cause, incidentChanges(incident))),
+    leader && labelled("Follows", incidentLink(leader)),
+    followers.length > 0 && labelled("Led to", inSentence(`followers ${incident.id}`, followers, incidentLink, 4)),
+    hasChart && chart?.(node, job, true),
+  ];
+}
+
+function incidentFinding(incident, hasChart) {
+  const { kind, node, job, owners } = incident;
+  const { look, word } = KINDS[kind];
+  const ratio = look === "slow" && timesSlower(incident.latest_value, incident.usual_value);
+  const subject = node ? nodeLink(node) : job ? jobLink(job) : el("span.name", incident.job_name);
+  const phrases = [
+    el("span", `Since ${fullTime(incident.time)}`),
+    node && job && el("span", "in ", runLink(incident.last_job_run_id, job.title)),
+    owners.length > 0 && el("span", "owner ", el("span.name", owners.join(", "))),
+    el("a", { href: incidentAddress(incident) }, "Open the incident"),
+  ];
+  return [
+    findingTitle(look, subject, ratio || `${node?.type ?? "job"}: ${word.toLowerCase()}`),
+    incidentDetails(incident, hasChart),
+    el("p.aside.phrases", joined(phrases, " · ")),
+  ];
+}
+
+function incidentTable(name, incidents, firstRows) {
+  const columns = [
+    {
+      title: "Incident",
+      value: subjectName,
+      show: (incident) => [
+        el("a.name", { href: incidentAddress(incident) }, subjectName(incident)),
+        el(
+          "p.aside",
+          badge(...incidentState(incident)),
+          incident.leader && ["follows ", incidentLink(incident.leader)],
+        ),
+      ],
+    },
+    { title: "Job", isMinor: true, value: ({ job }) => job?.title, show: ({ job }) => job && jobLink(job) },
+    { title: "Owner", isMinor: true, value: (incident) => incident.owners.join(", ") },
+    timeColumn("Opened", (incident) => incident.time),
+    { title: "Lasted", isMinor: true, isNumber: true, value: secondsOpen, show: (row) => roughly(secondsOpen(row)) },
+    {
+      title: "Ended",
+      startsDescending: true,
+      value: ({ ended_at: end }) => (end ? Date.parse(end) : Infinity),
+      show: ({ ended_at: end, ended_how: how }) =>
+        end ? [el("span.time", shortTime(end)), el("p.aside", ENDINGS[how])] : "Open",
+    },
+  ];
+  const shown = incidents.every((incident) => incident.isOpen) ? columns.slice(0, -1) : columns;
+  return table(name, incidents, shown, "-Opened", firstRows);
+}
+
+function incidentsPage() {
+  const ended = scope.incidents.filter((incident) => !incident.isOpen);
+  return [
+    headline(null, "Incidents"),
+    filterBar(),
+    filteredCard("Open", openIncidents(scope), INCIDENT_FACETS, (shown) => incidentTable("open", shown)),
+    filteredCard(
+      "Ended",
+      ended,
+      INCIDENT_FACETS,
+      (shown) => incidentTable("ended", shown),
+      `None since ${day(scope.shown_since)}.`,
+    ),
+  ];
+}
+
+/** The node of an incident; for a job, the node that failed it, or else where its work begins. */
+function centreOf(incident) {
+  if (incident.node ?? incident.causeNode) return [incident.node ?? incident.causeNode];
+  const nodes = new Set(incident.job ? nodesOfJob(incident.job).filter((node) => node.type !== "operation") : []);
+  const firsts = [...nodes].filter((node) => !node.parents.some((parent) => nodes.has(parent)));
+  return firsts.every(isTest) ? firsts : firsts.filter((node) => !isTest(node));
+}
+
+/** The nodes that an incident harmed, and those on the way to them. */
+function harmedBy(incident) {
+  const harmed = new Set([rootOf(incident), ...rootOf(incident).followers].flatMap(({ node }) => node ?? []));
+  for (const node of harmed) for (const parent of node.parents) harmed.add(parent);
+  return harmed;
+}
+
+function incidentPage(incident) {
+  const { node, job } = incident;
+  const others = (node ?? job)?.incidents.filter((other) => other !== incident) ?? [];
+  const centre = centreOf(incident);
+  const state = incident.isOpen ? incidentState(incident) : ["idle", `${KINDS[incident.kind].word}, ended`];
+  const when = (time, runId) => [fullTime(time), runId && [", ", runLink(runId)]];
+  return [
+    headline("Incident", el("span.name", subjectName(incident)), badge(...state)),
+    facts([
+      [capitalised(node?.type ?? ""), node && nodeLink(node)],
+      ["Job", job && jobLink(job)],
+      ["Owner", incident.owners.join(", ")],
+      ["Opened", when(incident.time, incident.opened_job_run_id)],
+      ["Last seen", incident.last_seen_at && when(incident.last_seen_at, incident.last_job_run_id)],
+      ["Ended", incident.ended_at && `${fullTime(incident.ended_at)}: ${ENDINGS[incident.ended_how].toLowerCase()}`],
+      ["Lasted", roughly(secondsOpen(incident)) + (incident.isOpen ? " so far" : "")],
+    ]),
+    card("What happened", null, el("ul.items", el("li", incidentDetails(incident, true)))),
+    incidentChanges(incident).map(changeCard),
+    centre.length > 0 && lineageCard(centre, harmedBy(incident)),
+    others.length > 0 && card("Its other incidents", whole(others.length), incidentTable("others", others, 5)),
+  ];
+}

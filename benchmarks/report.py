@@ -14,7 +14,7 @@ import duckdb
 
 from benchmarks.insights import LOG, grow, record_one_run
 from tests.engines.engine import quiet_environment
-from tests.report.browser import chromium
+from tests.report.browser import windows
 
 # Keeps one of each day's hourly runs, and gives its results what a timeline and a list of failures need.
 DAILY = f"""
@@ -31,14 +31,31 @@ select * replace (
 )
 from {LOG}executions where run_started_at in (from kept)
 """
+# The synthetic models are a few lines long. This gives each version 80 more, of 3 kB, and an edit changes one of them.
+LONGER_CODE = f"""
+update {LOG}node_versions set all_results = json_merge_patch(all_results, json_object(
+    'raw_code', (all_results ->> 'raw_code') || chr(10) || '-- ' || version_hash || array_to_string(
+        [format('{{}}    sum({{}}) as measure_{{}},', chr(10), md5(node_id || line)[:12], line) for line in range(80)],
+        ''
+    )
+))
+where resource_type = 'model'
+"""
 
 PAINTED = "new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))"
 # What a reader does in turn, and what shows that it is done.
+SHOW_NODE = "location.hash = 'page=node&id=model.synthetic.model_00500{}'"
 STEPS = {
-    "open the timeline": ("document.querySelector('.headline a').click()", ".timeline .bar"),
-    "open a node": ("document.querySelector('.bar').click()", ".chart canvas"),
-    "list all nodes": ("document.querySelector('nav a:last-child').click()", ".choice-of-type tbody tr"),
-    "search": ("search.value = 'model_001'; search.dispatchEvent(new Event('input'))", "[aria-label=Nodes] tbody tr"),
+    "open the timeline": ("document.querySelector('.time a').click()", ".timeline .bar"),
+    "zoom it to 16 times": ("document.getElementById('zoom-2').click()", "#zoom-2[aria-pressed=true]"),
+    "open a node": (SHOW_NODE.format(""), ".lineage .box"),
+    "widen its lineage": ("document.getElementById('down-more').click()", ".lineage .box"),
+    "list all nodes": ("location.hash = 'page=nodes'", ".choice-of-type tbody tr"),
+    "all steps of a lineage": (SHOW_NODE.format("&up=999&down=999&wide=9999"), ".lineage .box"),
+    "search": (
+        "const box = document.getElementById('search'); box.value = 'model_001'; box.dispatchEvent(new Event('input'))",
+        "[aria-label=Nodes] tbody tr",
+    ),
 }
 
 
@@ -64,7 +81,7 @@ def browse(browser: Any, report: Path) -> dict[str, tuple[float, float]]:
             values = metrics.send("Performance.getMetrics")["metrics"]
             return float(next(metric["value"] for metric in values if metric["name"] == "ProcessTime"))
 
-        for name, (script, sign) in {"open the file": (None, ".tiles"), **STEPS}.items():
+        for name, (script, sign) in {"open the file": (None, "[aria-label=Jobs] tbody tr"), **STEPS}.items():
             cpu, wall = cpu_seconds() if script else 0, time.perf_counter()
             if script:
                 page.evaluate(script)
@@ -89,17 +106,19 @@ def main() -> None:
         with duckdb.connect(folder / "history.duckdb", config={"autoinstall_known_extensions": False}) as connection:
             grow(connection, options.days, test_every=24)
             connection.execute(DAILY)
+            connection.execute(LONGER_CODE)
             [(results,)] = connection.execute(f"select count(*) from {LOG}executions").fetchall()
         print(f"{results:,} results, {os.cpu_count()} cores")
-        print(f"{'dbt-artifacts status':<22}{run_command(folder, 'status', '--exit-zero')}")
-        print(f"{'dbt-artifacts report':<22}{run_command(folder, 'report', '--days', str(options.days))}")
+        print(f"{'dbt-artifacts status':<24}{run_command(folder, 'status', '--exit-zero')}")
+        print(f"{'dbt-artifacts report':<24}{run_command(folder, 'report', '--days', str(options.days))}")
         report = folder / "dbt-report.html"
-        with chromium() as browser:
+        with windows() as window_of:
+            browser = window_of("chromium").browser
             print(f"{report.stat().st_size / 1e6:.2f} MB, in Chromium {browser.version}")
             rounds = [browse(browser, report) for _ in range(options.rounds)]
         for step in rounds[0]:
             wall, cpu = map(statistics.median, zip(*(times[step] for times in rounds), strict=True))
-            print(f"{step:<22}{wall:6.2f} s wall {cpu:6.2f} s CPU")
+            print(f"{step:<24}{wall:6.2f} s wall {cpu:6.2f} s CPU")
 
 
 if __name__ == "__main__":

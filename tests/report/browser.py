@@ -1,20 +1,48 @@
-"""Headless Chromium: the one on PATH, or else Debian's."""
+"""Headless Chromium and Firefox: those on PATH, or else Debian's."""
 
 import shutil
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 from playwright.sync_api import sync_playwright
 
 from tests.engines.processes import install_debian_package
 
+# By browser: the names that its program may have. The first is Debian's package.
+PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
+# Playwright itself turns off Chromium's background networking. A stock Firefox needs more.
+OPTIONS = {
+    "chromium": {"args": ["--disable-gpu", "--disable-quic"]},
+    "firefox": {
+        # This drives it by WebDriver BiDi, which needs no patched build.
+        "channel": "moz-firefox",
+        "firefox_user_prefs": {
+            "network.dns.disabled": True,
+            "network.proxy.type": 0,
+            "network.captive-portal-service.enabled": False,
+            "network.trr.mode": 5,
+            "dom.push.connection.enabled": False,
+            "media.gmp-manager.updateEnabled": False,
+            "services.settings.server": "data:,#remote-settings-dummy/v1",
+        },
+    },
+}
+
 
 @contextmanager
-def chromium():
-    if not (shutil.which("chromium") or shutil.which("chromium-browser")):
-        install_debian_package("chromium")
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    with sync_playwright() as playwright:
-        # Playwright itself turns off the browser's background networking.
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
-        yield browser
-        browser.close()
+def windows():
+    """Gives a function from a browser's name to its offline window. Each browser starts when it is first asked for."""
+    with sync_playwright() as playwright, ExitStack() as started:
+
+        @cache
+        def window_of(name):
+            if not _program(name):
+                install_debian_package(PROGRAMS[name][0])
+            browser = started.enter_context(playwright[name].launch(executable_path=_program(name), **OPTIONS[name]))
+            return browser.new_context(offline=True, viewport={"width": 1200, "height": 800})
+
+        yield window_of
+
+
+def _program(name):
+    return next(filter(None, map(shutil.which, PROGRAMS[name])), None)

@@ -1,5 +1,6 @@
 """Runs the command, and reads what it wrote."""
 
+import importlib
 import json
 import os
 import re
@@ -7,22 +8,26 @@ import re
 from click.testing import CliRunner
 
 from dbt_artifacts.cli import main
-from dbt_artifacts.reporting import loading
 from tests.engines.engine import quiet_environment
 from tests.support import isolated
 
+# The module of each limit that a test may lower.
+LIMITS = {"max_results": "page_loading", "max_dormant_scopes": "page_loading"}
+LIMITS |= {"max_data_bytes": "page_data", "max_text_bytes": "page_nodes"}
 
-def run(folder, *arguments, status=0, env=None, max_results=loading.MAX_RESULTS):
+
+def run(folder, *arguments, status=0, env=None, **limits):
     """Standard output and error of `dbt-artifacts` in a process of its own, as a terminal would get them."""
     environment = isolated.environment(env or quiet_environment())
-    actual, stdout, stderr = isolated.call(_run, environment, folder, list(map(str, arguments)), max_results)
+    actual, stdout, stderr = isolated.call(_run, environment, folder, list(map(str, arguments)), limits)
     assert actual == status, stdout + stderr
     return stdout, stderr
 
 
-def _run(folder, arguments, max_results):
+def _run(folder, arguments, limits):
     os.chdir(folder)
-    loading.MAX_RESULTS = max_results
+    for name, value in limits.items():
+        setattr(importlib.import_module(f"dbt_artifacts.reporting.{LIMITS[name]}"), name.upper(), value)
     result = CliRunner().invoke(main, arguments, color=True, catch_exceptions=False)
     return result.exit_code, result.stdout, result.stderr
 

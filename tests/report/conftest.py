@@ -5,16 +5,20 @@ import pytest
 
 from tests.engines.engine import REPOSITORY
 from tests.insights import history
-from tests.report import commands, shop
+from tests.report import bakery, commands, shop
+
+
+def project_with(make_project, name, made_up):
+    project = make_project(name=name, settings={"on-run-end": []})
+    project.add_target("prod", project.schema)
+    project.write({"profiles.yml": {name: {"target": "prod", "outputs": project.targets}}})
+    history.record(project, made_up.RUNS, made_up.GRAPHS)
+    return project
 
 
 @pytest.fixture(scope="session")
 def shop_project(make_project):
-    project = make_project(settings={"on-run-end": []})
-    project.add_target("prod", project.schema)
-    project.write({"profiles.yml": {"shop": {"target": "prod", "outputs": project.targets}}})
-    history.record(project, shop.RUNS, shop.GRAPHS)
-    return project
+    return project_with(make_project, "shop", shop)
 
 
 @pytest.fixture(scope="session")
@@ -41,3 +45,56 @@ def demo(tmp_path_factory):
     assert done.returncode == 0, done.stdout + done.stderr
     (folder / "output.txt").write_text(done.stdout)
     return folder
+
+
+@pytest.fixture(scope="session")
+def write_bakery_report(make_project, tmp_path_factory):
+    project = project_with(make_project, "bakery", bakery)
+
+    def write(*options, **limits):
+        file = tmp_path_factory.mktemp("report") / "report.html"
+        options = ["--as-of", bakery.NOW.isoformat(), "--output", file, *options]
+        commands.run(project.folder, "report", *options, env=project.engine.env, **limits)
+        return file
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def bakery_report(write_bakery_report):
+    return write_bakery_report()
+
+
+@pytest.fixture(scope="session")
+def browsers():
+    """Gives a browser's window by its name. Only the `report` environment has Playwright."""
+    from tests.report.browser import windows
+
+    with windows() as window_of:
+        yield window_of
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def page(request, browsers):
+    """An empty tab in each browser. The test fails if it logs an error, opens a dialog or requests anything."""
+    complaints = []
+    page = browsers(request.param).new_page()
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error.stack))
+    page.on("dialog", lambda dialog: (complaints.append("a dialog"), dialog.dismiss()))
+    page.on("request", lambda sent: sent.is_navigation_request() or complaints.append(sent.url))
+    yield page
+    page.close()
+    assert complaints == []
+
+
+@pytest.fixture
+def bakery_page(page, bakery_report):
+    page.goto(bakery_report.as_uri())
+    return page
+
+
+@pytest.fixture
+def shop_page(page, shop_report):
+    page.goto(shop_report.as_uri())
+    return page

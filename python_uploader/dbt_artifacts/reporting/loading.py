@@ -68,6 +68,10 @@ def _start(connection: Connection, question: Question, *, with_other_scopes: boo
     return _Loader(reading, question, asked_scopes, start - timedelta(days=question.days), scopes)
 
 
+def _is_scheduled(job: Row) -> bool:
+    return bool(job["cadence_seconds"] or job["job_name"] != job["first_command"])
+
+
 def _job_runs(history: History) -> list[JobRun]:
     return [job_run for scope in history.scopes for job_run in scope.job_runs.values()]
 
@@ -93,7 +97,7 @@ class _Loader:
         jobs = reading.query(queries.JOBS, of_job=of_job or "false") if question.job_run_id is None else []
         still_open = [incident for incident in incidents if not incident["ended_at"]]
         ids = {row["last_job_run_id"] for row in still_open if with_all_runs or row["kind"].startswith("node_")}
-        ids |= {job["latest_job_run_id"] for job in jobs if with_all_runs}
+        ids |= {job["latest_job_run_id"] for job in jobs if with_all_runs and _is_scheduled(job)}
         wanted = reading.is_among("job_run_id", filter(None, [*ids, question.job_run_id]))
         if with_all_runs:
             wanted += f" or (execution_count > 0 or outcome <> 'success') and run_started_at >= {self.shown_from()}"

@@ -87,9 +87,11 @@ def _is_asked_for(loader: _Loader, logged_scope: Row) -> bool:
 def _read_dormant_scopes(loader: _Loader) -> None:
     """A project or target whose last run is before the window gets a window of its own, which ends there."""
     reading, days = loader.reading, loader.question.days
-    dormant = [row for row in loader.logged_scopes if row["last_at"] < loader.shown_since and _is_asked_for(loader, row)]
+    dormant = [
+        row for row in loader.logged_scopes if row["last_at"] < loader.shown_since and _is_asked_for(loader, row)
+    ]
     windows = []
-    for row in sorted(dormant, key=itemgetter("last_at"))[-MAX_DORMANT_SCOPES:]:
+    for row in sorted(dormant, key=itemgetter("last_at"), reverse=True)[:MAX_DORMANT_SCOPES]:
         loader.own_starts[scope_of(row)] = row["last_at"] - timedelta(days=days)
         since = reading.time(row["last_at"] - timedelta(days=max(days, LEAST_DAYS)))
         windows.append(f"{loader.is_in_scope(scope_of(row))} and run_started_at >= {since}")

@@ -120,6 +120,10 @@ function unpackJobs(rows, runs) {
     job.key = isAlone ? job.name : job.id;
     if (!isAlone) job.title += ` (${job.first_command ?? `until ${day(job.runs.at(-1).time)}`})`;
     for (const run of job.runs) run.job = job;
+    // The report lacks a run that built nothing.
+    job.last = job.is_retired
+      ? job.runs.at(-1)
+      : { id: job.latest_job_run_id, time: Date.parse(job.latest_run_at), outcome: job.latest_outcome };
   }
   return new Map(jobs.map((job) => [job.id, job]));
 }

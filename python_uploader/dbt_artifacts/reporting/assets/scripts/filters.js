@@ -39,11 +39,15 @@ const RESULT_FACETS = {
   tag: (result) => result.node.tags,
   owner: (result) => result.node.owners,
 };
+/** A job that a node failed goes with that node, and one that is late with all that it builds. */
+function ofSubject({ node, causeNode, job }, name) {
+  return (node ?? causeNode) ? NODE_FACETS[name](node ?? causeNode) : job ? JOB_FACETS[name](job) : [];
+}
 const INCIDENT_FACETS = {
   job: (incident) => [incident.job?.key],
   status: (incident) => [KINDS[incident.kind].status],
-  tag: ({ node, job }) => node?.tags ?? (job ? JOB_FACETS.tag(job) : []),
-  owner: ({ owners, node, job }) => [...owners, ...(node?.owners ?? (job ? JOB_FACETS.owner(job) : []))],
+  tag: (incident) => ofSubject(incident, "tag"),
+  owner: (incident) => [...incident.owners, ...ofSubject(incident, "owner")],
 };
 /** For a problem or a regression: something that a node did in one job run. */
 const findingFacets = (statusOfRow) => ({

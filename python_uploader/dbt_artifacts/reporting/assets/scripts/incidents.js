@@ -19,9 +19,12 @@ const lastRunOf = (incident) => scope.runsById.get(incident.last_job_run_id);
 
 const problemOf = (incident) => lastRunOf(incident)?.problems.find((problem) => problem.node === incident.node);
 
+/** An open incident speaks of what is still wrong. Its page lists the rest. */
+const ledTo = (incident) => incident.followers.filter((follower) => follower.isOpen === incident.isOpen);
+
 function failureDetails(incident) {
   const problem = problemOf(incident);
-  const toldOf = incident.followers.map((follower) => follower.node);
+  const toldOf = ledTo(incident).map((follower) => follower.node);
   return problem ? problemDetails(problem, toldOf) : el("p.muted", "This report does not hold its last result.");
 }
 
@@ -64,7 +67,8 @@ const INCIDENT_DETAILS = {
 };
 
 function incidentDetails(incident, hasChart) {
-  const { kind, node, job, leader, followers, likely_cause: cause } = incident;
+  const { kind, node, job, leader, likely_cause: cause } = incident;
+  const followers = ledTo(incident);
   const hasCause = Object.hasOwn(REPORT.causes, cause) && (cause !== "unknown" || kind === "node_slower");
   const chart = { slow: runtimeChart, fewer: rowsChart }[KINDS[kind].look];
   return [
@@ -158,6 +162,8 @@ function harmedBy(incident) {
 function incidentPage(incident) {
   const { node, job } = incident;
   const others = (node ?? job)?.incidents.filter((other) => other !== incident) ?? [];
+  const related = distinct([...incident.followers, ...others]);
+  const details = el("li", incidentDetails(incident, true));
   const centre = centreOf(incident);
   const state = incident.isOpen ? incidentState(incident) : ["idle", `${KINDS[incident.kind].word}, ended`];
   const when = (time, runId) => [fullTime(time), runId && [", ", runLink(runId)]];
@@ -172,9 +178,9 @@ function incidentPage(incident) {
       ["Ended", incident.ended_at && `${fullTime(incident.ended_at)}: ${ENDINGS[incident.ended_how].toLowerCase()}`],
       ["Lasted", roughly(secondsOpen(incident)) + (incident.isOpen ? " so far" : "")],
     ]),
-    card("What happened", null, el("ul.items", el("li", incidentDetails(incident, true)))),
+    details.children.length > 0 && card("What happened", null, el("ul.items", details)),
     incidentChanges(incident).map(changeCard),
     centre.length > 0 && lineageCard(centre, harmedBy(incident)),
-    others.length > 0 && card("Its other incidents", whole(others.length), incidentTable("others", others, 5)),
+    related.length > 0 && card("Related incidents", whole(related.length), incidentTable("related", related, 5)),
   ];
 }

@@ -2,7 +2,10 @@
 
 const BOX = { width: 176, height: 30, gapX: 44, gapY: 10 };
 const NODES_PER_STEP = 8;
-const LINEAGE_LEGEND = { error: "failed", warn: "warning", slow: "slower", skipped: "skipped", success: "succeeded" };
+const LINEAGE_LEGEND = {
+  ...{ error: "failed", warn: "warning", slow: "slower", fewer: "fewer rows", flaky: "flaky", stale: "unhealthy" },
+  ...{ skipped: "skipped", success: "succeeded", idle: "not run" },
+};
 
 /** A picture around the nodes of `centre`. Those in `favoured` are the last to be left out. */
 function lineageCard(centre, favoured = new Set()) {
@@ -52,9 +55,7 @@ function lineageCard(centre, favoured = new Set()) {
     );
   }
   draw();
-  const legend = Object.entries(LINEAGE_LEGEND).map(([look, text]) => el("span", icon(look), text));
-  const note = el("span", "A test is drawn only if it is in trouble");
-  return card("Lineage", "as it is now", container, el("p.legend", legend, note));
+  return card("Lineage", "as it is now", container);
 }
 
 function neighbourhood(centre, favoured, upSteps, downSteps, width) {
@@ -171,7 +172,10 @@ function lineagePicture(nodes, centre) {
     const { x, y } = boxes.get(first);
     view.scrollTo(x + BOX.width / 2 - view.clientWidth / 2 + 16, y - view.clientHeight / 2);
   });
-  return [view, readout];
+  const legend = Object.entries(LINEAGE_LEGEND)
+    .filter(([look]) => picture.querySelector(`.box.${look}`))
+    .map(([look, text]) => el("span", icon(look), text));
+  return [view, readout, el("p.legend", legend, el("span", "A test is drawn only if it is in trouble"))];
 }
 
 function edge(from, to) {

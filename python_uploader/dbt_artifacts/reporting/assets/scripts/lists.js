@@ -7,7 +7,7 @@ function focusWithin(element) {
   (stop ?? element).focus();
 }
 
-/** Fills `parent` with the first `count` items, and returns a button for more. */
+/** Fills `parent` with the first `count` items, and returns a button for more, if there are any. */
 function moreButton(name, parent, items, show, count) {
   const more = button(".more", { onclick: showMore });
   function showUpTo(number) {
@@ -22,7 +22,7 @@ function moreButton(name, parent, items, show, count) {
     focusWithin(parent.children[shown]);
   }
   showUpTo(opened.get(name) ?? count);
-  return more;
+  return !more.hidden && more;
 }
 
 function firstFew(name, items, show, count) {

@@ -40,7 +40,6 @@ function overviewHeadline() {
 }
 
 function jobStateTable(jobs) {
-  const last = (job) => job.runs.at(-1);
   const recent = (job) =>
     job.runs.slice(-12).map((run) => ({
       outcome: run.outcome,
@@ -54,17 +53,17 @@ function jobStateTable(jobs) {
     {
       title: "Last run",
       startsDescending: true,
-      value: (job) => last(job).time,
+      value: (job) => job.last.time,
       show: (job) => [
-        el("a.time", { href: runAddress(last(job).id), title: fullTime(last(job).time) }, ageOf(last(job).time)),
-        job.is_retired && el("span.muted", `, ${RUN_OUTCOMES[last(job).outcome].toLowerCase()}`),
+        el("span.time", { title: fullTime(job.last.time) }, runLink(job.last.id, ageOf(job.last.time))),
+        job.is_retired && el("span.muted", `, ${RUN_OUTCOMES[job.last.outcome].toLowerCase()}`),
       ],
     },
     { title: "Next due", isMinor: true, value: due, show: (job) => due(job) && el("span.time", shortTime(due(job))) },
     secondsColumn("Usually takes", (job) => job.usual_seconds, true),
     { title: "Recent runs", isMinor: true, value: (job) => job.runs.length, show: (job) => strip(recent(job)) },
   ];
-  const newestFirst = jobs.toSorted((a, b) => last(b).time - last(a).time);
+  const newestFirst = jobs.toSorted((a, b) => b.last.time - a.last.time);
   return table("states", newestFirst, columns, "-State", Math.max(5, jobs.filter(isWorthARow).length));
 }
 
@@ -110,7 +109,7 @@ function rootCauseCards() {
 const harmOf = (incident) =>
   KINDS[incident.kind].look === "slow"
     ? incident.latest_value - incident.usual_value
-    : incident.followers.length + (problemOf(incident)?.blocked.length ?? 0);
+    : ledTo(incident).length + (problemOf(incident)?.blocked.length ?? 0);
 
 function jumpTo(section) {
   section.scrollIntoView();
@@ -119,7 +118,7 @@ function jumpTo(section) {
 
 function otherScopeLine(other) {
   const jobs = other.jobs.filter((job) => !job.is_retired).sort((a, b) => jobSeverity(b) - jobSeverity(a));
-  const state = (job) => el("span", el("span.name", job.title), " ", jobBadges(job), " ", ageOf(job.runs.at(-1).time));
+  const state = (job) => el("span", el("span.name", job.title), " ", jobBadges(job), " ", ageOf(job.last.time));
   const last = other.runs.at(-1);
   return [
     el(".beside", el("a.name", { href: scopeAddress(other) }, scopeName(other)), badge(...verdictOf(other))),

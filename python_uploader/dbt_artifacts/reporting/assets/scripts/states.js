@@ -19,10 +19,10 @@ const KINDS = {
   job_incomplete: { look: "error", word: "Incomplete", list: "Failures", status: "failed" },
   node_failed: { look: "error", word: "Failed", list: "Failures", status: "failed" },
   job_overdue: { look: "stale", word: "Overdue", list: "Overdue jobs", status: "overdue" },
-  rows_dropped: { look: "fewer", word: "Fewer rows", list: "Far fewer rows", status: "warning" },
-  node_warned: { look: "warn", word: "Warns", list: "Warnings", status: "warning" },
   node_slower: { look: "slow", word: "Slower", list: "Slower than usual", status: "slow" },
   node_creeping: { look: "slow", word: "Creeping", list: "Slower than usual", status: "slow" },
+  rows_dropped: { look: "fewer", word: "Fewer rows", list: "Far fewer rows", status: "warning" },
+  node_warned: { look: "warn", word: "Warns", list: "Warnings", status: "warning" },
   test_flaky: { look: "flaky", word: "Flaky", list: "Flaky tests", status: "warning" },
   exposure_unhealthy: { look: "stale", word: "Unhealthy", list: "Unhealthy exposures", status: "warning" },
 };
@@ -44,7 +44,8 @@ function nodeState(node) {
   if (node.exposure) return [HEALTH_LOOKS[node.exposure.health], capitalised(node.exposure.health)];
   const last = node.results.findLast((result) => !result.invocation.isTrial) ?? node.results.at(-1);
   const [incident] = openIncidents(node);
-  const isWorse = incident && SEVERITY[KINDS[incident.kind].look] > (SEVERITY[last?.outcome] ?? -1);
+  const isWorse =
+    incident && (incident.kind === "node_failed" || !["error", "warn", "skipped"].includes(last?.outcome));
   return isWorse ? incidentState(incident) : last && [last.outcome, capitalised(last.status)];
 }
 
@@ -56,7 +57,7 @@ const runBadge = (run) => badge(run.outcome, RUN_OUTCOMES[run.outcome]);
 
 /** Worst first. A job can be overdue and have failed as well. */
 function jobStates(job) {
-  const { outcome } = job.runs.at(-1);
+  const { outcome } = job.last;
   if (job.is_retired) return [["idle", "Retired"]];
   if (openIncidents(job).length) return openIncidents(job).map(incidentState);
   return [SEVERITY[outcome] === SEVERITY.error ? ["success", "Mended"] : [outcome, RUN_OUTCOMES[outcome]]];
@@ -67,4 +68,5 @@ const jobBadges = (job) => jobStates(job).map((state) => badge(...state));
 const jobSeverity = (job) => (job.is_retired ? -1 : SEVERITY[jobStates(job)[0][0]]);
 
 /** The failures of its job run that kept a result from running. */
-const blockersOf = (result) => result.run.problems.filter((problem) => problem.blocked.includes(result.node));
+const blockersOf = ({ run, node }) =>
+  run.problems.filter((problem) => problem.blocked.includes(node) || problem.exposures.includes(node));

@@ -90,10 +90,10 @@ def night(number):
     return run(f"night-{number}", hours, str(max(6, number)), results, project="bakery", environment=environment)
 
 
-def small_run(job, hours, status="success", *, project="bakery", **where):
+def small_run(job, hours, **where):
     name = f"{job}-{hours}"
     environment = {"JOB_NAME": job, "JOB_RUN_ID": name}
-    return run(name, hours, "9", [result(CLICKS, status=status)], project=project, environment=environment, **where)
+    return run(name, hours, "9", [result(CLICKS)], project="bakery", environment=environment, **where)
 
 
 GRAPHS = {str(number): graph(number) for number in range(6, NIGHTS + 1)}
@@ -102,6 +102,9 @@ RUNS = [
     *({**small_run("hourly", hours + 0.5), "graph": "6"} for hours in range(24, 30)),
     small_run("exports", 24 * NIGHTS + 1),
     small_run("checks", 24 * NIGHTS, target="staging"),
-    *(small_run("old", hours, project="archive") for hours in (-24 * 900, -24 * 801, -24 * 800)),
+    *(
+        run(f"old{hours}", hours, "9", [result(CLICKS)], project="archive")
+        for hours in (-24 * 900, -24 * 801, -24 * 800)
+    ),
     run("only-ours", 5, "6", [result("model.dbt_artifacts.invocations")], project="bakery", target="marts"),
 ]

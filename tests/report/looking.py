@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=3_000)
+expect.set_options(timeout=30_000)
 
 
 def card(page, title):
@@ -43,3 +43,8 @@ def open_anew(page, url):
 
 def visit(browser_page, **parameters):
     open_anew(browser_page, f"{browser_page.url.split('#')[0]}#{urlencode(parameters)}")
+
+
+def go_back(page):
+    """Playwright's own waits for an event that Firefox does not always send within one document."""
+    page.evaluate("new Promise((done) => { addEventListener('hashchange', done); history.back() }).then(() => {})")

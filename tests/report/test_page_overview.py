@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.report import bakery
-from tests.report.looking import button, card, column, finding, link, menu, open_anew, title, visit
+from tests.report.looking import button, card, column, finding, go_back, link, menu, open_anew, title, visit
 
 pytestmark = pytest.mark.engines("duckdb")
 
@@ -133,9 +133,9 @@ def test_search_puts_an_exact_name_first_and_opens_it_on_enter(bakery_page):
     bakery_page.keyboard.press("Enter")
     expect(bakery_page.locator(".headline p")).to_have_text("Model")
     expect(title(bakery_page)).to_have_text("fct_orders")
-    bakery_page.go_back()
+    go_back(bakery_page)
     expect(bakery_page.get_by_role("searchbox")).to_have_value("FCT_orders")
-    bakery_page.go_back()
+    go_back(bakery_page)
     expect(card(bakery_page, "Jobs")).to_be_visible()
 
 

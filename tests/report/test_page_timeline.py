@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.report import bakery
-from tests.report.looking import button, card, link, open_anew, title, visit
+from tests.report.looking import button, card, go_back, link, open_anew, title, visit
 
 pytestmark = pytest.mark.engines("duckdb")
 
@@ -86,7 +86,7 @@ def test_the_bars_are_one_tab_stop_and_the_arrows_name_each(timeline):
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Enter")
     expect(title(page)).to_have_text("a_fct_orders_report_205")
-    page.go_back()
+    go_back(page)
     expect(timeline.locator(".bar:focus")).to_have_attribute("aria-label", re.compile("^a_fct_orders_report_205,"))
 
 

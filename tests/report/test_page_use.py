@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.report import bakery, shop
-from tests.report.looking import button, card, column, link, menu, title, visit
+from tests.report.looking import button, card, column, go_back, link, menu, title, visit
 
 pytestmark = pytest.mark.engines("duckdb")
 
@@ -23,7 +23,7 @@ def test_back_returns_to_where_one_was(bakery_page):
     expect(title(bakery_page)).to_have_text("a_fct_orders_report_090")
     assert bakery_page.evaluate("scrollY") == 0
 
-    bakery_page.go_back()
+    go_back(bakery_page)
     expect(far_down).to_be_focused()
     assert far_down.bounding_box()["y"] == pytest.approx(top, abs=1)
 
@@ -50,7 +50,7 @@ def test_an_arrow_in_a_menu_keeps_the_focus_there(bakery_page):
     expect(menu(bakery_page, "Status")).to_be_focused()
 
     menu(bakery_page, "Project").press("ArrowDown")
-    expect(column(card(bakery_page, "Jobs"), 1)).to_have_text(["old"])
+    expect(column(card(bakery_page, "Jobs"), 1)).to_have_text(["dbt build"])
     expect(menu(bakery_page, "Project")).to_be_focused()
     bakery_page.keyboard.press("ArrowUp")
     expect(menu(bakery_page, "Project")).to_have_value("bakery")

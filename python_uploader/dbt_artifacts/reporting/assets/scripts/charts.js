@@ -26,7 +26,7 @@ function runChart({ title, points, marks = [], compact = false, isCount = false 
   ].join("; ");
   const [cursor, readout] = [el("span.point.cursor"), el("p.readout", { "aria-live": "polite" })];
   const plot = el(
-    "a.plot",
+    points.length > MOST_DOTS ? "a.plot.crowded" : "a.plot",
     { "aria-label": description },
     shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" }, line),
     dots,

@@ -141,12 +141,15 @@ function unpackIncidents(rows, nodesById, jobsById) {
   }));
   const incidentsById = new Map(incidents.map((incident) => [incident.id, incident]));
   for (const incident of incidents) (incident.node ?? incident.job)?.incidents.push(incident);
+  const failures = incidents.filter((incident) => incident.isOpen && incident.kind === "node_failed");
   for (const incident of incidents) {
     const leader = incidentsById.get(incident.follows_incident_id);
-    // A failure that has ended no longer explains what is still open, but the one that harms an exposure now does.
-    const failing = incident.isOpen && nodesById.get(incident.node?.exposure?.failed_node_id);
-    const candidates = [leader, ...(failing ? failing.incidents.filter(({ kind }) => kind === "node_failed") : [])];
-    incident.leader = candidates.find((other) => other && (other.isOpen || !incident.isOpen));
+    // What has ended no longer explains an open incident. The failure that keeps it open does.
+    const keepsItOpen = (failure) =>
+      incident.kind === "job_failed"
+        ? failure.last_job_run_id === incident.last_job_run_id
+        : failure.node_id === incident.node?.exposure?.failed_node_id;
+    incident.leader = !incident.isOpen || leader?.isOpen ? leader : failures.find(keepsItOpen);
     if (incident.leader && rootOf(incident.leader, incident) === incident) incident.leader = undefined;
   }
   for (const incident of incidents) if (incident.leader) rootOf(incident).followers.push(incident);

@@ -40,8 +40,9 @@ const RESULT_FACETS = {
   owner: (result) => result.node.owners,
 };
 /** A job that a node failed goes with that node, and one that is late with all that it builds. */
-function ofSubject({ node, causeNode, job }, name) {
-  return (node ?? causeNode) ? NODE_FACETS[name](node ?? causeNode) : job ? JOB_FACETS[name](job) : [];
+function ofSubject({ node, leader, causeNode, job }, name) {
+  const subject = node ?? leader?.node ?? causeNode;
+  return subject ? NODE_FACETS[name](subject) : job ? JOB_FACETS[name](job) : [];
 }
 const INCIDENT_FACETS = {
   job: (incident) => [incident.job?.key],

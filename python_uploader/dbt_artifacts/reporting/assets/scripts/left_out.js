@@ -45,8 +45,11 @@ function leftOutPage() {
 
 function footerText() {
   const bare = scope.runs.filter((run) => !run.has_results).length;
+  const since = Math.max(scope.runs[0].time, Date.parse(scope.shown_since));
+  const earlier = scope.runs.filter((run) => run.time < since).length;
   return [
-    `${counted(scope.runs.length, "job run")} since ${fullTime(scope.runs[0].time)}`,
+    `${counted(scope.runs.length - earlier, "job run")} since ${fullTime(since)}`,
+    earlier > 0 && ` and ${whole(earlier)} from before`,
     bare > 0 && `, ${whole(bare)} of them without their results`,
     `. Written ${fullTime(REPORT.written_at)} by dbt-artifacts. Times are UTC. `,
     el("a", { href: addressOf({ page: "left-out" }) }, "What this report leaves out"),

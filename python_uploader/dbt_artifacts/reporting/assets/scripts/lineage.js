@@ -1,6 +1,6 @@
 // Only the neighbourhood that is asked for is walked and drawn, so the size of the project does not matter.
 
-const BOX = { width: 176, height: 30, gapX: 44, gapY: 10 };
+const BOX = { width: 176, height: 36, gapX: 44, gapY: 8 };
 const NODES_PER_STEP = 8;
 const LINEAGE_LEGEND = {
   ...{ error: "failed", warn: "warning", slow: "slower", fewer: "fewer rows", flaky: "flaky", stale: "unhealthy" },

@@ -54,10 +54,11 @@ function drawTimeline(run, results, laneChoice, zoom, isFirstDrawing) {
     }
     const step = steps.get(result.node);
     const label = [result.node.name, ...barFacts(result, step)].join(", ");
+    const isShort = result.seconds * 1000 <= span / 25 / zoom;
     const link = el(
-      `a.bar.${result.outcome}${step ? ".critical" : ""}`,
+      `a.bar.${result.outcome}${step ? ".critical" : ""}${isShort ? ".short" : ""}`,
       { href: nodeAddress(result.node), title: label, "aria-label": label, style },
-      result.seconds * 1000 > span / 25 / zoom && el("span", isOnPathLane ? `${step}. ` : "", result.node.name),
+      !isShort && el("span", isOnPathLane ? `${step}. ` : "", result.node.name),
     );
     resultsByBar.set(link, result);
     const flag = result.outcome !== "success" && el("span.flag", { style: { left: style.left } }, icon(result.outcome));

@@ -8,6 +8,8 @@ import re
 from click.testing import CliRunner
 
 from dbt_artifacts.cli import main
+from dbt_artifacts.reporting.page import page_around
+from dbt_artifacts.reporting.page_nodes import embedded
 from tests.engines.engine import quiet_environment
 from tests.support import isolated
 
@@ -34,3 +36,9 @@ def _run(folder, arguments, limits):
 
 def embedded_data(page):
     return json.loads(re.search(r'id="data">(.*?)</script>', page.read_text(encoding="utf-8"), re.S)[1])
+
+
+def page_of(data, folder):
+    """The address of a page around data that a test has edited."""
+    (folder / "edited.html").write_text(page_around(embedded(data).decode()), encoding="utf-8")
+    return (folder / "edited.html").as_uri()

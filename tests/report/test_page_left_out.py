@@ -52,7 +52,7 @@ def test_the_header_counts_the_results_that_the_table_has(bakery_page):
 
 @pytest.fixture(scope="module")
 def small_report(write_bakery_report):
-    return write_bakery_report("--no-code", max_data_bytes=130_000, max_text_bytes=100, max_dormant_scopes=0)
+    return write_bakery_report("--no-code", max_data_bytes=130_000, max_text_bytes=110, max_dormant_scopes=0)
 
 
 def test_a_report_with_no_code_and_little_room_says_what_it_lacks(page, small_report):
@@ -73,7 +73,7 @@ def test_a_report_with_no_code_and_little_room_says_what_it_lacks(page, small_re
     visit(page)
     link(page, "This report leaves out 2 of the log's projects and targets").click()
     expect(page.locator("li", has_text="archive / prod")).to_contain_text("Ask for it with --project-name")
-    expect(page.locator("main")).to_contain_text(re.compile(r"The results of \d+ job runs.*--no-code.*1 text of"))
+    expect(page.locator("main")).to_contain_text(re.compile(r"The results of \d+ job run.*--no-code.*1 text of"))
 
 
 @pytest.fixture(scope="module")

@@ -1,12 +1,10 @@
 """A node's definition, its changes, why it failed or was skipped, and the lineage around it."""
 
-import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
-from dbt_artifacts.reporting.page import page_around
 from tests.report import bakery, commands, shop
 from tests.report.looking import button, card, column, finding, link, open_anew, title, visit
 
@@ -133,9 +131,8 @@ def test_lineage_draws_only_a_neighbourhood_of_5000_nodes(page, bakery_report, t
     for number in range(100, 5000):
         layer = first + (number // 100 - 1) * 100
         edges += [[layer + (number + 7 * other) % 100, first + number] for other in range(10)]
-    (tmp_path / "large.html").write_text(page_around(json.dumps(data).replace("<", "\\u003c")), encoding="utf-8")
 
-    page.goto(f"{(tmp_path / 'large.html').as_uri()}#page=node&id=model.bakery.m2500")
+    page.goto(f"{commands.page_of(data, tmp_path)}#page=node&id=model.bakery.m2500")
     expect(page.locator(".box")).to_have_count(1 + 4 * 8)
     visit(page, page="node", id="model.bakery.m2500", up=99, down=99)
     expect(page.locator(".box")).to_have_count(1 + 49 * 8)

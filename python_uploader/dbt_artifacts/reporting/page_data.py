@@ -3,13 +3,11 @@
 from datetime import datetime, timezone
 from typing import Any
 
-import orjson
-
 from dbt_artifacts.reporting.attention import needs_attention, problems
 from dbt_artifacts.reporting.definitions import owners_of
 from dbt_artifacts.reporting.history import JobRun, Row, Scope, scope_of
 from dbt_artifacts.reporting.page_loading import Contents, telling_runs
-from dbt_artifacts.reporting.page_nodes import Definitions, Numbering
+from dbt_artifacts.reporting.page_nodes import Definitions, Numbering, embedded
 from dbt_artifacts.reporting.queries import MAX_MESSAGE_LENGTH
 from dbt_artifacts.reporting.wording import CAUSES, INTERRUPTED, PREDICATES, short_name
 
@@ -26,9 +24,7 @@ INVOCATION_FIELDS = (
 def page_json(contents: Contents | None, *, with_code: bool) -> str:
     """Takes the results off the oldest job runs of `contents` for as long as the page would be too large."""
     while True:
-        data = orjson.dumps(_page_data(contents, with_code), option=orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z)
-        # With no `<` in the data, no name or message can end its element.
-        data = data.replace(b"<", b"\\u003c")
+        data = embedded(_page_data(contents, with_code))
         if not contents or len(data) <= MAX_DATA_BYTES or not _drop_oldest_results(contents, len(data)):
             return data.decode()
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import orjson
+
 from dbt_artifacts.reporting.definitions import Definition, code_diff, differences, owners_of
 from dbt_artifacts.reporting.history import Row, Scope
 
@@ -9,6 +11,11 @@ NODE_FIELDS = ("path", "materialization")
 CHANGE_KINDS = ("code", "config", "columns", "docs", "dependencies", "properties")
 # Leaves the rest of the page's size to the results.
 MAX_TEXT_BYTES = 5_000_000
+
+
+def embedded(value: object) -> bytes:
+    """JSON with no `<` in it, so that no name or message can end its element."""
+    return orjson.dumps(value, option=orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z).replace(b"<", b"\\u003c")
 
 
 class Numbering(dict[Any, int]):
@@ -76,7 +83,7 @@ class Definitions:
         if text is None:
             return None
         if text not in self._texts:
-            if (size := len(text.encode())) > self._room:
+            if (size := len(embedded(text))) > self._room:
                 return -1
             self._room -= size
         return self._texts[text]

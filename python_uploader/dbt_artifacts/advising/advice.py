@@ -7,13 +7,17 @@ from datetime import datetime, time, timedelta
 
 from dbt_artifacts.advising import leftovers, waste
 from dbt_artifacts.advising.speed import speed_of
+from dbt_artifacts.advising.text import remarks_on_a_job, remarks_on_lists
 from dbt_artifacts.connection import Connection
 from dbt_artifacts.replaying.job import Job
 from dbt_artifacts.replaying.loading import load_jobs
 from dbt_artifacts.reporting.graphs import Graph, load_current_graphs
-from dbt_artifacts.reporting.history import Row, ScopeKey, scope_of
-from dbt_artifacts.reporting.loading import Loader, NoMatch, start
+from dbt_artifacts.reporting.history import Row, Scope, ScopeKey, scope_of
+from dbt_artifacts.reporting.loading import Loader, NoMatch, is_scheduled, start
 from dbt_artifacts.reporting.options import Question
+
+# Each is replayed some dozens of times.
+MAX_JOBS_ON_THE_PAGE = 12
 
 
 def advice_on_a_job(connection: Connection, question: Question) -> Row:
@@ -36,6 +40,19 @@ def advice_on_a_job(connection: Connection, question: Question) -> Row:
     return (
         speed_of(job) | {"other_jobs": others} | advice_on_scopes(loader, jobs, [scope_of(job.row)])[scope_of(job.row)]
     )
+
+
+def advice_for_the_page(loader: Loader, scopes: list[Scope]) -> dict[ScopeKey, Row]:
+    """On the jobs that ran last, scheduled ones first, and on their projects and targets."""
+    rows = [job for scope in scopes for job in scope.jobs]
+    rows = sorted(rows, key=lambda row: (is_scheduled(row), row["latest_run_at"]), reverse=True)
+    jobs = longest_first(load_jobs(loader, rows=rows[:MAX_JOBS_ON_THE_PAGE]))
+    advice = advice_on_scopes(loader, jobs, {scope_of(job.row) for job in jobs}) if jobs else {}
+    for key, lists in advice.items():
+        own, remarks = [speed_of(job) for job in jobs if scope_of(job.row) == key], remarks_on_lists(lists)
+        lists["jobs"] = [speed | {"remarks": remarks_on_a_job(speed["job"])} for speed in own]
+        lists["remarks"], lists["job_count"] = remarks, sum(scope_of(row) == key for row in rows)
+    return advice
 
 
 def longest_first(jobs: list[Job]) -> list[Job]:

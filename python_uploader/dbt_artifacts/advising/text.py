@@ -4,7 +4,25 @@ from dbt_artifacts.reporting.history import Row
 from dbt_artifacts.reporting.sections import Item, Section, bold, code, markdown_blocks, section, terminal_lines
 from dbt_artifacts.reporting.wording import Quote, counted, duration, short_name
 
-ASSUMPTION = "The replay assumes that the warehouse is not the limit: a node takes as long however many run beside it."
+
+def remarks_on_a_job(job: Row) -> list[str]:
+    """The page shows these too."""
+    if not job["has_graph"]:
+        return ["That run has no stored graph, so it cannot be replayed with other threads."]
+    lines = ["The replay assumes that the warehouse is not the limit: a node takes as long however many run beside it."]
+    if job["has_brief_nodes"]:
+        lines.append(
+            "Most of its time is in nodes that take under a second, where threads matter less than this shows."
+        )
+    if job["runs_as_tasks"]:
+        lines.append("Its commands overlap, so threads stand for the nodes that its orchestrator runs at once.")
+    return lines
+
+
+def remarks_on_lists(advice: Row) -> list[str]:
+    if advice["has_exposures"]:
+        return []
+    return ["The project declares no exposures, so unused models cannot be told from final ones."]
 
 
 def as_terminal_text(advice: Row) -> str:
@@ -20,22 +38,12 @@ def _summary(advice: Row, quote: Quote) -> list[str]:
     job = advice["job"]
     place = f" on target {quote(job['target_name'])}" if job["target_name"] else ""
     threads, fixed = counted(job["threads"], "thread"), duration(job["fixed_seconds"])
-    lines = [
+    return [
         f"Job {quote(job['job_name'])}{place} takes {duration(job['seconds'])} with {threads}",
         f"That is its run {quote(job['job_run_id'])} with each node's usual time, and {fixed} outside its nodes.",
-        ASSUMPTION
-        if job["has_graph"]
-        else "That run has no stored graph, so it cannot be replayed with other threads.",
+        *remarks_on_a_job(job),
+        *remarks_on_lists(advice),
     ]
-    if job["has_brief_nodes"]:
-        lines.append(
-            "Most of its time is in nodes that take under a second, where threads matter less than this shows."
-        )
-    if job["runs_as_tasks"]:
-        lines.append("Its commands overlap, so threads stand for the nodes that its orchestrator runs at once.")
-    if not advice["has_exposures"]:
-        lines.append("The project declares no exposures, so unused models cannot be told from final ones.")
-    return lines
 
 
 def _sections(advice: Row, quote: Quote) -> list[Section]:

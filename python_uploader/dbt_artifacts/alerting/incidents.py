@@ -65,7 +65,8 @@ def add_audiences(loader: Loader, incidents: Collection[Incident]) -> None:
 
 
 def add_evidence(loader: Loader, incidents: Collection[Incident]) -> None:
-    history = loader.outline([incident.row for incident in incidents], with_all_runs=False, with_jobs=False)
+    rows = [incident.row for incident in incidents]
+    history = loader.outline(rows, rows, with_all_runs=False, with_jobs=False)
     scopes = {scope.key: scope for scope in history.scopes}
     runs = {
         incident: run

@@ -6,7 +6,7 @@ from operator import itemgetter
 from dbt_artifacts.replaying.job import Job
 from dbt_artifacts.reporting.graphs import Graph, load_graphs
 from dbt_artifacts.reporting.history import Row, ScopeKey, scope_of
-from dbt_artifacts.reporting.loading import Loader
+from dbt_artifacts.reporting.loading import Loader, is_scheduled
 from dbt_artifacts.reporting.reading import Reading
 
 RUNS_FOR_USUAL = 10
@@ -17,7 +17,7 @@ RECENT_RUNS = """
 select *
 from (
     select
-        job_id, job_run_id, run_started_at, is_named,
+        job_id, job_run_id, run_started_at,
         case
             when outcome in ('unfinished', 'incomplete') or is_cut_short then 3
             when skipped_count > 0 then 2
@@ -93,7 +93,7 @@ def load_jobs(loader: Loader, *, job_name: str | None = None, rows: list[Row] | 
     for run in sorted(reading.query(RECENT_RUNS, runs=RUNS_FOR_USUAL), key=itemgetter("oddness", "recency")):
         runs[run["job_id"]].append(run)
     rows = [
-        row | {"is_scheduled": bool(runs[row["job_id"]][0]["is_named"] or row["cadence_seconds"])}
+        row | {"is_scheduled": is_scheduled(row)}
         for row in (reading.query(JOBS) if rows is None else rows)
         if runs[row["job_id"]] and (not row["is_retired"] or job_name in (row["job_name"], row["job_id"]))
     ]

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from operator import itemgetter
 
@@ -14,8 +14,6 @@ from dbt_artifacts.reporting.options import Question, nothing_found
 from dbt_artifacts.reporting.plain_text import clean_message
 from dbt_artifacts.reporting.reading import DAWN, DUSK, Reading
 
-# Keeps the page small enough to mail. Older job runs are listed without their results.
-MAX_RESULTS = 150_000
 # A slowdown is open for a fortnight, and is judged against the three weeks before.
 LEAST_DAYS = 35
 # A failure that opened this soon after the window began may have begun before it.
@@ -29,21 +27,13 @@ STARTED = itemgetter("run_started_at")
 def load_for_status(connection: Connection, question: Question) -> History:
     """With only the job runs and results that say what needs attention."""
     loader = start(connection, question, with_other_scopes=False)
-    history = loader.outline(loader.incidents(), with_all_runs=False)
-    wanted = [run for run in _job_runs(history) if run.has_problems]
+    incidents = loader.incidents()
+    history = loader.outline(
+        incidents, [row for row in incidents if row["kind"].startswith("node_")], with_all_runs=False
+    )
+    wanted = [run for run in job_runs_of(history) if run.has_problems]
     loader.add_results(history, wanted, all_since=None)
     loader.add_findings(history, only_if_open=True)
-    return history
-
-
-def load_for_page(connection: Connection, question: Question) -> History:
-    loader = start(connection, question, with_other_scopes=True)
-    history = loader.outline(loader.incidents(), with_all_runs=True)
-    failing = {incident["last_job_run_id"] for scope in history.scopes for incident in scope.incidents}
-    wanted = [scope.latest for scope in history.scopes] + [run for run in _job_runs(history) if run.id in failing]
-    loader.add_results(history, wanted, _start_within_limit(history))
-    loader.add_findings(history, only_if_open=False)
-    loader.add_critical_paths(history)
     return history
 
 
@@ -84,21 +74,16 @@ def start(connection: Connection, question: Question, *, with_other_scopes: bool
     )
     if not of_run and any(row["first_at"] < reading.since for row in (scopes if with_other_scopes else matching)):
         reading.reach_back()
-    return Loader(reading, question, {scope_of(row) for row in matching}, anchor - timedelta(days=question.days), now)
+    asked_scopes = {scope_of(row) for row in matching}
+    return Loader(reading, question, asked_scopes, anchor - timedelta(days=question.days), now, scopes)
 
 
-def _job_runs(history: History) -> list[JobRun]:
+def is_scheduled(job: Row) -> bool:
+    return bool(job["cadence_seconds"] or job["job_name"] != job["first_command"])
+
+
+def job_runs_of(history: History) -> list[JobRun]:
     return [job_run for scope in history.scopes for job_run in scope.job_runs.values()]
-
-
-def _start_within_limit(history: History) -> datetime | None:
-    start, total = None, 0
-    for job_run in sorted(_job_runs(history), key=lambda job_run: STARTED(job_run.summary), reverse=True):
-        total += job_run.summary["execution_count"]
-        if total > MAX_RESULTS:
-            break
-        start = STARTED(job_run.summary)
-    return start
 
 
 @dataclass
@@ -108,18 +93,26 @@ class Loader:
     asked_scopes: set[ScopeKey]
     shown_since: datetime
     now: datetime
+    logged_scopes: list[Row]
+    """Every project and target of the log, with the times of its first and last run."""
+    own_starts: dict[ScopeKey, datetime] = field(default_factory=dict)
+    """The projects and targets that are shown from another time than `shown_since`."""
 
-    def outline(self, incidents: list[Row], *, with_all_runs: bool, with_jobs: bool = True) -> History:
-        """The jobs, these incidents, and the job runs: the latest, those of the incidents, or all."""
+    def outline(
+        self, incidents: list[Row], explained: list[Row], *, with_all_runs: bool, with_jobs: bool = True
+    ) -> History:
+        """The jobs, these incidents, and the job runs: the latest and those of the `explained`, or all."""
         reading, question = self.reading, self.question
         of_job = None
         if question.job_name is not None:
             of_job = f"({' or '.join(reading.is_among(name, [question.job_name]) for name in ('job_name', 'job_id'))})"
-        ids = {row["last_job_run_id"] for row in incidents if row["kind"].startswith("node_") or not with_jobs}
+        with_jobs = with_jobs and question.job_run_id is None
+        jobs = reading.query(queries.JOBS, of_job=of_job or "false") if with_jobs else []
+        ids = {row["last_job_run_id"] for row in explained}
+        ids |= {job["latest_job_run_id"] for job in jobs if with_all_runs and is_scheduled(job)}
         wanted = reading.is_among("job_run_id", filter(None, [*ids, question.job_run_id]))
         if with_all_runs:
-            wanted += f" or execution_count > 0 and run_started_at >= {reading.time(self.shown_since)}"
-            wanted += f" or outcome <> 'success' and run_started_at >= {reading.time(self.shown_since)}"
+            wanted += f" or (execution_count > 0 or outcome <> 'success') and run_started_at >= {self.shown_from()}"
 
         scopes: dict[ScopeKey, Scope] = {}
         last_sound: dict[str, JobRun] = {}
@@ -133,11 +126,11 @@ class Loader:
 
         for incident in incidents:
             if scope_of(incident) in scopes and question.is_about(incident, history.latest):
-                scopes[scope_of(incident)].incidents.append(incident)
-        if with_jobs and question.job_run_id is None:
-            for scope, job in self._by_scope(history, queries.JOBS, order="job_name", of_job=of_job or "false"):
-                if question.is_about(job, history.latest):
-                    scope.jobs.append(job)
+                scope = scopes[scope_of(incident)]
+                (scope.ended_incidents if incident["ended_at"] else scope.incidents).append(incident)
+        for job in sorted(jobs, key=itemgetter("job_name")):
+            if scope_of(job) in scopes and question.is_about(job, history.latest):
+                scopes[scope_of(job)].jobs.append(job)
         return history
 
     def add_results(self, history: History, wanted: list[JobRun], all_since: datetime | None) -> None:
@@ -154,7 +147,7 @@ class Loader:
         for run in by_key.values():
             run.has_results = run.id in ids or bool(all_since and STARTED(run.summary) >= all_since)
         places: dict[str, tuple[JobRun, Row]] = {}
-        listed = f"{condition} or run_started_at >= {reading.time(self.shown_since)}" if all_since else condition
+        listed = f"{condition} or run_started_at >= {self.shown_from()}" if all_since else condition
         for invocation in sorted(reading.query(queries.INVOCATIONS, wanted=listed), key=STARTED):
             if job_run := by_key.get((scope_of(invocation), invocation["job_run_id"])):
                 job_run.invocations.append(invocation)
@@ -182,18 +175,17 @@ class Loader:
         kinds = {incident["kind"] for scope in history.scopes for incident in scope.incidents}
 
         def rows(sql: str, is_needed: bool, order: str = "node_id") -> Iterator[tuple[Scope, Row]]:
-            return self._by_scope(history, sql, order) if is_needed or not only_if_open else iter([])
+            return self.by_scope(history, sql, order) if is_needed or not only_if_open else iter([])
 
         for scope, row in rows(queries.REGRESSIONS, True, order="run_started_at"):
             if self.question.is_about(row, history.latest):
                 scope.regressions.append(row)
-        for scope, row in rows(queries.NODES_THAT_RAN, False):
-            scope.nodes[row["node_id"]] = row
         is_slow = any(row["is_latest"] for scope in history.scopes for row in scope.regressions)
-        for scope, row in rows(queries.NODE_HISTORY, is_slow, order="valid_from"):
-            scope.nodes.setdefault(row["node_id"], {}).update(row)
-            if row["change_type"] == "changed" and row["valid_from"] >= self.shown_since:
-                scope.changes.append(row)
+        versions = queries.LAST_VERSIONS if only_if_open else queries.NODE_HISTORY
+        for scope, row in rows(versions, is_slow, order="valid_from"):
+            earlier, scope.nodes[row["node_id"]] = scope.nodes.get(row["node_id"]), row
+            if earlier and row["change_type"] == "changed":
+                scope.changes.append(row | {"earlier_version_hash": earlier["version_hash"]})
         self.add_lineage(history, only_for_results=only_if_open)
         for scope, row in rows(queries.UNRELIABLE_TESTS, "test_flaky" in kinds):
             scope.unreliable_tests[row["node_id"]] = row
@@ -201,18 +193,11 @@ class Loader:
             scope.exposures.append(row)
 
     def add_lineage(self, history: History, *, only_for_results: bool = True) -> None:
-        if only_for_results and not any(run.results for run in _job_runs(history)):
+        if only_for_results and not any(run.results for run in job_runs_of(history)):
             return
-        for scope, row in self._by_scope(history, queries.LINEAGE, order="child_node_id"):
+        for scope, row in self.by_scope(history, queries.LINEAGE, order="child_node_id"):
             scope.parents[row["child_node_id"]].append(row["parent_node_id"])
             scope.children[row["parent_node_id"]].append(row["child_node_id"])
-
-    def add_critical_paths(self, history: History) -> None:
-        paths: dict[str, list[Row]] = {}
-        for step in sorted(self.reading.query(queries.CRITICAL_PATHS), key=itemgetter("step")):
-            paths.setdefault(step["job_run_id"], []).append(step)
-        for job_run in _job_runs(history):
-            job_run.critical_path = paths.get(job_run.id, []) if job_run.has_results else []
 
     def incidents(self, *, with_ended: bool = False, expected: Iterable[Row] = ()) -> list[Row]:
         """The open ones, and if asked those that ended in the days shown. Worst first.
@@ -220,7 +205,7 @@ class Loader:
         `expected` were open earlier, and are looked for even if the window no longer shows how they began.
         """
         reading = self.reading
-        ended_since = reading.time(self.shown_since if with_ended else DUSK)
+        ended_since = self.shown_from() if with_ended else reading.time(DUSK)
         whole = {row["node_id"] for row in expected if reading.is_partial and row["kind"] in TRENDS}
         reading.add_nodes(dict.fromkeys(whole, DAWN))
         incidents = reading.query(queries.INCIDENTS, ended_since=ended_since)
@@ -237,6 +222,25 @@ class Loader:
             incidents,
             key=lambda row: (KINDS.index(row["kind"]), row["opened_at"], row["node_id"] or "", row["incident_id"]),
         )
+
+    def shown_from(self) -> str:
+        """SQL for the time from which a row's project and target is shown."""
+        reading, cases = self.reading, ""
+        for key, time in self.own_starts.items():
+            cases += f" when {self.is_in_scope(key)} then {reading.time(time)}"
+        return f"case{cases} else {reading.time(self.shown_since)} end" if cases else reading.time(self.shown_since)
+
+    def is_in_scope(self, key: ScopeKey) -> str:
+        return " and ".join(
+            f"{column} is null" if name is None else self.reading.is_among(column, [name])
+            for column, name in zip(("project_name", "target_name"), key, strict=True)
+        )
+
+    def by_scope(self, history: History, sql: str, order: str) -> Iterator[tuple[Scope, Row]]:
+        scopes = {scope.key: scope for scope in history.scopes}
+        for row in sorted(self.reading.query(sql, shown_since=self.shown_from()), key=itemgetter(order)):
+            if scope_of(row) in scopes:
+                yield scopes[scope_of(row)], row
 
     def _asked_for(self, scopes: dict[ScopeKey, Scope]) -> Row:
         question = self.question
@@ -257,10 +261,3 @@ class Loader:
             wanted = self.reading.is_among("job_run_id", [question.job_run_id])
             latest = latest | self.reading.query(queries.WHOLE_JOB_RUN, wanted=wanted)[0]
         return latest
-
-    def _by_scope(self, history: History, sql: str, order: str, **values: str) -> Iterator[tuple[Scope, Row]]:
-        scopes = {scope.key: scope for scope in history.scopes}
-        rows = self.reading.query(sql, shown_since=self.reading.time(self.shown_since), **values)
-        for row in sorted(rows, key=itemgetter(order)):
-            if scope_of(row) in scopes:
-                yield scopes[scope_of(row)], row

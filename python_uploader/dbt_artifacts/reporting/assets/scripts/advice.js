@@ -1,0 +1,141 @@
+function advicePage() {
+  const { advice } = scope;
+  const title = headline("What would make a job quicker, and where time and money go", "Advice");
+  if (!advice) {
+    const how = el("code", "dbt-artifacts advise");
+    return [
+      title,
+      card("No advice", "", emptyNote("The page has advice only on the jobs that ran last. Try ", how, ".")),
+    ];
+  }
+  return [title, speedAdvice(advice), ownersCard(advice), wasteCards(advice), builtCard(advice.models_built)];
+}
+
+function speedAdvice({ jobs, job_count: jobCount }) {
+  const sharesItsName = ({ job }) => jobs.filter((other) => other.job.job_name === job.job_name).length > 1;
+  const titleOf = (speed) => speed.job.job_name + (sharesItsName(speed) ? ` (${speed.job.first_command})` : "");
+  const titles = jobs.map(titleOf);
+  const contentFor = (title) => {
+    const speed = jobs[titles.indexOf(title)];
+    return sideBySide([[threadsCard(speed)], [speedUpsCard(speed)]]);
+  };
+  return [
+    switcher("replayed", titles, contentFor),
+    jobCount > jobs.length &&
+      el("p.muted", `For ${counted(jobCount - jobs.length, "other job")}, run `, el("code", "dbt-artifacts advise")),
+  ];
+}
+
+function threadsCard({ job, threads, remarks }) {
+  const columns = [
+    {
+      title: "Threads",
+      value: (row) => row.threads,
+      show: (row) => [whole(row.threads), row.is_present && [" ", el("span.tag", "now")]],
+    },
+    secondsColumn("Duration", (row) => row.seconds),
+    {
+      title: "Change",
+      isNumber: true,
+      value: (row) => row.seconds,
+      show: (row) => !row.is_present && job.seconds > 0 && SIGNED_SHARE.format(row.seconds / job.seconds - 1),
+    },
+  ];
+  const outside = `, with each node's usual time and ${duration(job.fixed_seconds)} outside its nodes. `;
+  return card(
+    "Threads",
+    job.job_name,
+    table("threads", threads, columns),
+    el("p.muted.remark", "A replay of ", runLink(job.job_run_id), outside, remarks.join(" ")),
+  );
+}
+
+const SIGNED_SHARE = new Intl.NumberFormat("en-US", { style: "percent", signDisplay: "exceptZero" });
+const SHARE = new Intl.NumberFormat("en-US", { style: "percent" });
+const MONEY = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
+const advisedNodeColumn = (title, idOf = (row) => row.node_id) => ({
+  title,
+  value: idOf,
+  show: (row) => nodeIdLink(idOf(row)),
+});
+
+/** No column where no price is set. */
+function costColumns(rows) {
+  const show = (row) => row.cost !== null && `${row.is_cost_partial ? "at least " : ""}${MONEY.format(row.cost)}`;
+  return rows.some((row) => row.cost !== null)
+    ? [{ title: "Cost", isNumber: true, value: (row) => row.cost, show }]
+    : [];
+}
+
+function speedUpsCard({ speed_ups: speedUps }) {
+  const columns = [
+    advisedNodeColumn("Node"),
+    secondsColumn("Usual", (row) => row.usual_seconds, true),
+    secondsColumn("Won if halved", (row) => row.seconds_won_if_halved),
+    secondsColumn("Won at most", (row) => row.seconds_won),
+  ];
+  const content = speedUps.length ? table("speed-ups", speedUps, columns) : emptyNote("No one node would win much.");
+  return card("What to speed up", "", content);
+}
+
+function ownersCard({ owners, days }) {
+  const columns = [
+    { title: "Owner", value: (row) => row.owner, show: (row) => row.owner ?? el("span.muted", "No owner") },
+    secondsColumn("Time", (row) => row.seconds),
+    { title: "Share", isNumber: true, value: (row) => row.share, show: (row) => SHARE.format(row.share) },
+    ...costColumns(owners),
+    countColumn("Nodes", (row) => row.node_count),
+    { ...advisedNodeColumn("Longest", (row) => row.top_node_id), isMinor: true },
+  ];
+  return owners.length > 0 && card("By owner", `the last ${counted(days, "day")}`, table("owners", owners, columns));
+}
+
+function wasteCards({ unused, rebuilt, left_behind: leftBehind, remarks }) {
+  const listed = (name, title, note, rows, columns, ifNone = "None were found.") =>
+    card(title, note, rows.length ? table(name, rows, columns) : emptyNote(ifNone));
+  const spent = (rows, buildsOf) => [
+    countColumn("Builds", buildsOf),
+    secondsColumn("Time", (row) => row.seconds),
+    ...costColumns(rows),
+  ];
+  const fate = (row) => [
+    row.name,
+    row.reason === "removed" ? " is gone" : " no longer builds it",
+    row.exists === null && ". It may have been dropped since",
+  ];
+  return [
+    listed(
+      "unused",
+      "Unused models",
+      "built, but feeding no exposure or other model",
+      unused,
+      [advisedNodeColumn("Model"), ...spent(unused, (row) => row.execution_count)],
+      remarks[0],
+    ),
+    listed("rebuilt", "Large tables that hardly change", "rebuilt whole each time", rebuilt, [
+      advisedNodeColumn("Model"),
+      { ...countColumn("Rows", (row) => row.rows), isMinor: false },
+      countColumn("Change a build", (row) => Math.round(row.rows_changed)),
+      ...spent(rebuilt, (row) => row.build_count),
+    ]),
+    listed("left-behind", "Relations left behind", "by removed or renamed models", leftBehind, [
+      { title: "Relation", value: (row) => row.relation, show: (row) => el("span.name", row.relation) },
+      { title: "Why", value: (row) => row.name, show: fate },
+      timeColumn("Last built", (row) => Date.parse(row.last_built_at), true),
+    ]),
+  ];
+}
+
+function builtCard(built) {
+  if (!built) return false;
+  const columns = [
+    { title: "Job", value: (row) => row.job_name },
+    { ...countColumn("A month", (row) => row.per_month), isMinor: false },
+    countColumn("Built", (row) => row.model_count),
+    countColumn("Views", (row) => row.view_count),
+    countColumn("This package's", (row) => row.package_count),
+  ];
+  const note = `${whole(built.per_month)} a month, going by ${counted(built.days, "day")}. The dbt platform bills by these`;
+  return card("Models built", note, table("built", built.jobs, columns));
+}

@@ -5,7 +5,7 @@ import sys
 
 from tests.engines.engine import REPOSITORY
 from tests.report import commands
-from tests.report.looking import card, expect, finding
+from tests.report.looking import card, expect, finding, link
 
 
 def test_it_prints_the_alerts_of_its_nights_each_problem_once_with_its_ending(demo):
@@ -54,7 +54,7 @@ def test_the_status_agrees_with_dbts_own_results(demo):
 def test_its_page_leads_from_the_slow_model_to_the_lines_that_slowed_it(page, demo):
     page.goto((demo / "report.html").as_uri())
     expect(card(page, "Jobs")).to_contain_text(re.compile("nightly.*hourly", re.S))
-    finding(page, "fct_orders").get_by_role("link", name="Its code changed").click()
+    link(finding(card(page, "Slower than usual"), "fct_orders"), "Its code changed").click()
     expect(card(page, "Code changed").locator(".added", has_text="levenshtein")).to_be_visible()
 
 

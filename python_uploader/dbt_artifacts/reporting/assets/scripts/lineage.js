@@ -144,7 +144,10 @@ function lineagePicture(nodes, centre) {
           onfocus: () => point(node),
         },
         icon(look),
-        el("span.name", node.name),
+        el(
+          "span.name",
+          node.name.split(/(?<=[_.])/).map((word) => [word, el("wbr")]),
+        ),
       );
       boxes.set(node, { link, x, y, word, edges: [] });
       return link;

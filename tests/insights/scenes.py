@@ -304,6 +304,13 @@ def retried_after_seven_hours(s):
     s.run("nightly", night(0) - 7, ok(A), run_id="retried")
 
 
+@scene()
+def one_missed_night_is_no_rest(s):
+    for number in nights(18):
+        if number not in (7, 0):
+            s.run("nightly", night(number), ok(A))
+
+
 @scene(both_ways=True)
 def rests(s):
     for hours in nights(24 * 17):

@@ -25,6 +25,7 @@ EXPECTED = {
     "removed": [("job_failed", None, "resolved"), ("node_failed", D, "retired")],
     "dead_for_six_days": [("job_overdue", None, OPEN)],
     "dead_for_sixty": [("job_overdue", None, OPEN)],
+    "one_missed_night_is_no_rest": [("job_overdue", None, "resolved"), ("job_overdue", None, OPEN)],
     "was_dead": [("job_overdue", None, "resolved")],
     "failing_for_sixty_nights": [FAILING, ("node_failed", CHECK, OPEN)],
     "failed_long_ago_and_never_since": [("job_failed", None, "resolved"), ("node_failed", D, OPEN)],

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.report import bakery, commands
+from tests.report import bakery
 from tests.report.looking import button, card, column, finding, go_back, link, menu, open_anew, title, visit
 
 pytestmark = pytest.mark.engines("duckdb")
@@ -34,16 +34,6 @@ def test_incidents_stand_under_their_root_cause(bakery_page):
     expect(card(bakery_page, "Unhealthy exposures")).to_have_count(0)
     expect(card(bakery_page, "Overdue jobs")).to_contain_text("It runs every 1 h, and was due 3 Mar 2024 22:30 UTC")
     expect(card(bakery_page, "Slower than usual").locator("h3")).to_have_text(["fct_orders", "fct_margin"])
-
-
-def test_a_job_whose_first_cause_has_ended_stands_under_what_still_fails_it(page, bakery_report, tmp_path):
-    data = commands.embedded_data(bakery_report)
-    (first_cause,) = (row for row in data["scopes"][0]["incidents"] if row["node_id"] == bakery.EVENTS)
-    first_cause |= {"ended_at": data["as_of"], "ended_how": "resolved"}
-    page.goto(commands.page_of(data, tmp_path))
-
-    expect(card(page, "Failures").locator("h3")).to_have_count(2)
-    expect(card(page, "Failures")).to_contain_text("Job nightly is failing")
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from dbt_artifacts.reporting.attention import problems
 from dbt_artifacts.reporting.audience import Audience, audience_of
+from dbt_artifacts.reporting.causes import leaders_of
 from dbt_artifacts.reporting.graphs import Graph, load_current_graphs
 from dbt_artifacts.reporting.history import Row, ScopeKey, scope_of
 from dbt_artifacts.reporting.loading import Loader
@@ -39,19 +40,13 @@ class Incident:
 
 def load_incidents(loader: Loader, expected: Collection[Row]) -> list[Incident]:
     """Those of the window, open or ended, worst first."""
-    by_id = {row["incident_id"]: Incident(row) for row in loader.incidents(with_ended=True, expected=expected)}
-    failures = {
-        (scope_of(incident.row), incident.row["last_job_run_id"]): incident
-        for incident in reversed(by_id.values())
-        if incident.is_open and incident.row["kind"] == "node_failed"
-    }
+    rows = loader.incidents(with_ended=True, expected=expected)
+    by_id, leaders = {row["incident_id"]: Incident(row) for row in rows}, leaders_of(rows, {})
     for incident in by_id.values():
-        row, cause = incident.row, by_id.get(incident.row["follows_incident_id"])
-        # The mart names what began it. If that is over, a job stands with what fails in it now.
-        if incident.is_open and cause and not cause.is_open and cause.row["kind"] != "test_flaky":
-            cause = failures.get((scope_of(row), row["last_job_run_id"])) if row["kind"] == "job_failed" else None
-            row["cause_node_id"] = cause.row["node_id"] if cause else None
-        incident.cause = cause if cause and incident not in cause.chain() else None
+        leader, first_cause = leaders.get(incident.id), incident.row["follows_incident_id"]
+        incident.cause = by_id[leader["incident_id"]] if leader else None
+        if first_cause in by_id and incident.cause is not by_id[first_cause]:
+            incident.row["cause_node_id"] = leader["node_id"] if leader else None
     return list(by_id.values())
 
 

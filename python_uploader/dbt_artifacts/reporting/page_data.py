@@ -4,6 +4,7 @@ from datetime import datetime, timezone
 from typing import Any
 
 from dbt_artifacts.reporting.attention import needs_attention, problems
+from dbt_artifacts.reporting.causes import leaders_of
 from dbt_artifacts.reporting.definitions import owners_of
 from dbt_artifacts.reporting.history import JobRun, Row, Scope, scope_of
 from dbt_artifacts.reporting.page_loading import Contents, telling_runs
@@ -84,6 +85,7 @@ class _Packer:
             [self._nodes[parent], self._nodes[child]] for child in scope.parents for parent in scope.parents[child]
         ]
         incidents = scope.incidents + scope.ended_incidents
+        leaders = leaders_of(incidents, {row["node_id"]: row["failed_node_id"] for row in scope.exposures})
         named = [row[name] for row in incidents for name in ("node_id", "cause_node_id") if row[name]]
         named += [row["node_id"] for row in scope.regressions + scope.exposures + scope.changes]
         for node_id in [node_id for node_id in scope.nodes if not scope.is_removed(node_id)] + named:
@@ -97,6 +99,7 @@ class _Packer:
             "shown_since": shown_since,
             "jobs": list(map(_with_owners, scope.jobs)),
             "incidents": list(map(_with_owners, incidents)),
+            "leaders": {incident_id: leader["incident_id"] for incident_id, leader in leaders.items()},
             "problems": found,
             "still_slow": [scope.regressions.index(regression) for regression in attention["regressions"]],
             "job_runs": job_runs,

@@ -44,7 +44,8 @@ expected as (
     select
         *,
         case
-            when rest_count >= case when deadline - first_started >= {{ 3 * week }} then 2 else 1 end then resumes
+            when rest_count >= case when deadline - first_started >= {{ 2 * week + day }} then 2 else 1 end
+                then resumes
             -- Its first night is yet to show whether it rests.
             when deadline - first_started < {{ day }} and not is_stated then first_started + {{ day }}
         end as rest_ends

@@ -46,7 +46,7 @@ function unpackScope(packed) {
     runsById: new Map(runs.map((run) => [run.id, run])),
     jobs: [...jobsById.values()],
     jobsById,
-    incidents: unpackIncidents(packed.incidents, nodesById, jobsById),
+    incidents: unpackIncidents(packed, nodesById, jobsById),
     problems: packed.problems.map(unpackProblem),
     stillSlow: packed.still_slow.map((place) => packed.regressions[place]),
   };
@@ -128,7 +128,7 @@ function unpackJobs(rows, runs) {
   return new Map(jobs.map((job) => [job.id, job]));
 }
 
-function unpackIncidents(rows, nodesById, jobsById) {
+function unpackIncidents({ incidents: rows, leaders }, nodesById, jobsById) {
   const incidents = rows.map((row) => ({
     ...row,
     id: row.incident_id,
@@ -141,21 +141,11 @@ function unpackIncidents(rows, nodesById, jobsById) {
   }));
   const incidentsById = new Map(incidents.map((incident) => [incident.id, incident]));
   for (const incident of incidents) (incident.node ?? incident.job)?.incidents.push(incident);
-  const failures = incidents.filter((incident) => incident.isOpen && incident.kind === "node_failed");
-  for (const incident of incidents) {
-    const leader = incidentsById.get(incident.follows_incident_id);
-    // What has ended no longer explains an open incident. The failure that keeps it open does.
-    const keepsItOpen = (failure) =>
-      incident.kind === "job_failed"
-        ? failure.last_job_run_id === incident.last_job_run_id
-        : failure.node_id === incident.node?.exposure?.failed_node_id;
-    incident.leader = !incident.isOpen || leader?.isOpen ? leader : failures.find(keepsItOpen);
-    if (incident.leader && rootOf(incident.leader, incident) === incident) incident.leader = undefined;
-  }
+  for (const incident of incidents) incident.leader = incidentsById.get(leaders[incident.id]);
   for (const incident of incidents) if (incident.leader) rootOf(incident).followers.push(incident);
   return incidents;
 }
 
-function rootOf(incident, stopAt) {
-  return incident.leader && incident !== stopAt ? rootOf(incident.leader, stopAt) : incident;
+function rootOf(incident) {
+  return incident.leader ? rootOf(incident.leader) : incident;
 }

@@ -130,9 +130,8 @@ candidates as (
                 else opened_at
             end, is_cause desc
         rows between unbounded preceding and current row
-        ) as {{ sort }}_cause{{ ',' if not loop.last }}
-    
-{% endfor %}
+        ) as {{ sort ~ '_cause' ~ ('' if loop.last else ',') }}
+    {% endfor %}
     from links
 ),
 

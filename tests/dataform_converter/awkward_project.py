@@ -143,7 +143,7 @@ FILES = {
     # A few macros in the place of dbt_utils, which is on no registry that the tests can reach.
     "utils/dbt_project.yml": "name: dbt_utils",
     "utils/macros/utils.sql": """
-{% macro default__star(from) %}{{ adapter.get_columns_in_relation(from) }}{% endmacro %}
+{% macro default__star(from, alias, except, prefix, suffix) %}{{ adapter.get_columns_in_relation(from) }}{% endmacro %}
 {% macro doubled(column) %}2 * {{ column }}{% endmacro %}
 {% macro star(from, relation_alias=false, except=[], prefix='', suffix='') %}
     {{ return(adapter.dispatch('star', 'dbt_utils')(from, relation_alias, except, prefix, suffix) if execute else '') }}

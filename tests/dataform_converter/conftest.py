@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tests import engines
 from tests.dataform_converter import awkward_project
 from tests.dataform_converter.running import DATAFORM_CACHE, convert, write_files
 from tests.engines.processes import install_debian_package
@@ -32,3 +33,9 @@ def awkward(awkward_source, tmp_path_factory):
     options = ["--verify", "--verbose", "--default-project", "acme", "--default-dataset", "main"]
     options += ["--vars", "{from_command_line: 5, passed_on: [s3cret-password]}"]
     return convert(awkward_source, tmp_path_factory.mktemp("converted"), *options, env=awkward_project.ENVIRONMENT)
+
+
+@pytest.fixture(scope="session")
+def bigquery():
+    with engines.start("bigquery") as engine:
+        yield engine

@@ -1,6 +1,7 @@
 """What Dataform compiles from each kind of node."""
 
 import json
+import re
 import shlex
 
 import yaml
@@ -14,7 +15,11 @@ BASE = "`acme.main.base`"
 def test_every_action_is_verified(awkward):
     verification = awkward.report["verification"]
     assert verification["compile_errors"] == []
-    assert verification["verified"] == verification["actions"] == len(list(awkward.folder.rglob("*.sqlx")))
+    written = [node for node in awkward.report["nodes"] if str(node["output_file"]).endswith(".sqlx")]
+    whole = [node for node in written if node["status"] != "to_do"]
+    assert len(written) == len(list(awkward.folder.rglob("*.sqlx")))
+    assert verification["verified"] == verification["actions"] == len(whole)
+    assert [node for node in written if node["verified"]] == whole, "a stub is never verified"
 
 
 def test_project_files(awkward):
@@ -26,7 +31,7 @@ def test_project_files(awkward):
 
 def test_no_table_is_named_in_full(awkward):
     files = [*awkward.folder.rglob("*.sqlx"), *awkward.folder.rglob("*.js")]
-    assert [file.name for file in files if "acme" in file.read_text(encoding="utf-8")] == []
+    assert [file.name for file in files if re.search(r"^(?! *//).*acme", file.read_text("utf-8"), re.MULTILINE)] == []
 
 
 def test_incremental_model_keeps_its_config(awkward):
@@ -40,6 +45,7 @@ def test_incremental_model_keeps_its_config(awkward):
         "labels": {"team": "growth"},
         "partitionExpirationDays": 90,
         "requirePartitionFilter": True,
+        "incrementalPredicates": ["DATAFORM_DEST.created_at is null or DATAFORM_DEST.created_at is not null"],
     }
 
 

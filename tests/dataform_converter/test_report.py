@@ -21,9 +21,9 @@ LEFT_TO_DO = {
     "semicolons": "delimiter",
     "snowflake_only": "bigquery__flattened",
     "stamped": "run_started_at",
-    "star_grouped": "dbt_utils.star",
-    "star_joined": "dbt_utils.star",
-    "star_prefixed": "dbt_utils.star",
+    "star_grouped": "--catalog",
+    "star_joined": "--catalog",
+    "star_prefixed": "--catalog",
     "titled_export": "a name of its own",
     "awkward-on-run-end-1": "results",
 }

@@ -8,7 +8,6 @@ from datetime import datetime
 import pytest
 import yaml
 
-from tests import engines
 from tests.dataform_converter import shop_project
 from tests.dataform_converter.running import Converted, convert, run_dbt, write_files
 from tests.dataform_converter.warehouse import Warehouse
@@ -36,30 +35,27 @@ def load_customers(warehouse, dataset, rows):
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def built(tmp_path_factory, bigquery):
     folder = tmp_path_factory.mktemp("shop")
     raw, by_dbt, by_dataform = (f"{name}_{uuid.uuid4().hex[:8]}" for name in ("raw", "dbt", "dataform"))
     project = write_files(folder / "dbt", shop_project.FILES)
-    with engines.start("bigquery") as engine:
-        profile = {"shop": {"target": "test", "outputs": {"test": engine.target(by_dbt, folder)}}}
-        write_files(project, {"profiles.yml": yaml.safe_dump(profile)})
-        environment = {**engine.env, "DBT_PROFILES_DIR": str(project), "RAW_DATASET": raw}
-        converted = convert(project, folder / "dataform", "--verify", "--default-dataset", by_dataform, env=environment)
-        warehouse = Warehouse(engine)
-        for dataset in (raw, by_dataform, f"{by_dataform}_assertions"):
-            warehouse.client.create_dataset(dataset)
+    profile = {"shop": {"target": "test", "outputs": {"test": bigquery.target(by_dbt, folder)}}}
+    write_files(project, {"profiles.yml": yaml.safe_dump(profile)})
+    environment = {**bigquery.env, "DBT_PROFILES_DIR": str(project), "RAW_DATASET": raw}
+    converted = convert(project, folder / "dataform", "--verify", "--default-dataset", by_dataform, env=environment)
+    warehouse = Warehouse(bigquery)
+    for dataset in (raw, by_dataform, f"{by_dataform}_assertions"):
+        warehouse.client.create_dataset(dataset)
 
-        for number, customers in enumerate(shop_project.CUSTOMERS):
-            load_customers(warehouse, raw, customers)
-            is_last = number == len(shop_project.CUSTOMERS) - 1
-            selection = (
-                ["--exclude", "moments"] if is_last else ["--select", *shop_project.SNAPSHOTS, "latest_customers"]
-            )
-            results = run_dbt(project, "build", *selection, "--indirect-selection", "cautious", env=environment)
-            assert [result.message for result in results if result.status in ("error", "skipped")] == []
-            warehouse.build(converted.graph, *([] if is_last else [["incremental"]]))
-        tests = {result.node.name: result.status for result in results}
-        yield Built(warehouse, converted, by_dbt, by_dataform, tests)
+    for number, customers in enumerate(shop_project.CUSTOMERS):
+        load_customers(warehouse, raw, customers)
+        is_last = number == len(shop_project.CUSTOMERS) - 1
+        selection = ["--exclude", "moments"] if is_last else ["--select", *shop_project.SNAPSHOTS, "latest_customers"]
+        results = run_dbt(project, "build", *selection, "--indirect-selection", "cautious", env=environment)
+        assert [result.message for result in results if result.status in ("error", "skipped")] == []
+        warehouse.build(converted.graph, *([] if is_last else [["incremental"]]))
+    tests = {result.node.name: result.status for result in results}
+    return Built(warehouse, converted, by_dbt, by_dataform, tests)
 
 
 def unordered(rows):

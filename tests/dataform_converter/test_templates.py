@@ -88,7 +88,7 @@ def test_appending_to_a_variable_happens_once(awkward):
 def test_a_second_default_does_not_change_the_first_model(awkward):
     assert "limit" not in awkward.actions["branched"]["query"]
     assert squeezed(awkward.actions["two_defaults"]["query"]) == "select 3 as n"
-    assert "different values" in awkward.reasons("two_defaults")
+    assert awkward.node("two_defaults")["status"] == "converted"
 
 
 def test_a_macro_does_not_take_a_snapshot_for_an_incremental_model(awkward):

@@ -1,9 +1,14 @@
-"""Runs a compiled Dataform graph on BigQuery, with statements of the form that `dataform run` sends."""
+"""Runs a compiled Dataform graph on BigQuery, with the statements that `dataform run` sends."""
 
+import json
+import subprocess
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 from google.cloud import bigquery
 from google.oauth2.credentials import Credentials
+
+from dbt_artifacts_dataform import toolchain
 
 
 def table_name(target):
@@ -33,23 +38,25 @@ class Warehouse:
     def columns(self, table):
         return [(field.name, field.field_type) for field in self.query(f"select * from {table}").schema]
 
-    def build(self, graph, types=("table", "view", "incremental")):
+    def build(self, graph, types=("table", "view", "incremental"), full_refresh=False):
         tables = {table_name(table["target"]): table for table in graph["tables"]}
         parents = {name: map(table_name, table.get("dependencyTargets", [])) for name, table in tables.items()}
-        for name in TopologicalSorter(parents).static_order():
-            if name in tables and tables[name]["type"] in types:
-                self.query(self._statement(name, tables[name]))
-                self.built.add(name)
-
-    def _statement(self, name, table):
-        if table["type"] != "incremental" or name not in self.built:
-            return f"create or replace {'view' if table['type'] == 'view' else 'table'} {name} as {table['query']}"
-        columns = [column for column, _ in self.columns(name)]
-        return f"""
-            merge {name} T using ({table["incrementalQuery"]}
-            ) S on {" and ".join(f"T.{key} = S.{key}" for key in table["uniqueKey"])}
-            when matched then update set {", ".join(f"{column} = S.{column}" for column in columns)}
-            when not matched then insert ({", ".join(columns)}) values ({", ".join(columns)})"""
+        bundle = toolchain.install_dataform() / "@dataform" / "cli" / "bundle.js"
+        command = ["node", Path(__file__).with_name("statements.js"), bundle]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as dataform:
+            for name in TopologicalSorter(parents).static_order():
+                if name in tables and tables[name]["type"] in types:
+                    exists = name in self.built and tables[name]["type"] == "incremental"
+                    request = {
+                        "graph": {key: graph[key] for key in ("projectConfig", "dataformCoreVersion")},
+                        "table": tables[name],
+                        "columns": [column for column, _ in self.columns(name)] if exists else None,
+                        "fullRefresh": full_refresh,
+                    }
+                    print(json.dumps(request), file=dataform.stdin, flush=True)
+                    for statement in json.loads(dataform.stdout.readline()):
+                        self.query(statement)
+                    self.built.add(name)
 
     def fails(self, assertion):
         name = table_name(assertion["target"])

@@ -15,6 +15,10 @@ class Action:
     pre: list[Sql] = field(default_factory=list)
     post: list[Sql] = field(default_factory=list)
     dependencies: set[Table] = field(default_factory=set)
+    # The datasets that its SQL names in plain text, as dbt's did or as the report says.
+    fixed_datasets: set[str] = field(default_factory=set)
+    # What dbt's own macros send to write an incremental run's rows.
+    dbt_write: str = ""
     # Other files that go with it, by path.
     files: dict[str, str | bytes] = field(default_factory=dict)
 
@@ -38,6 +42,7 @@ class Entry:
     left_out: str | None = None
     verified: bool | None = None
     action: Action | None = None
+    dbt_code: str = ""
 
     @property
     def status(self) -> Status:

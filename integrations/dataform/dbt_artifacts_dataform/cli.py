@@ -40,6 +40,11 @@ def _variables(_context: click.Context, _option: click.Parameter, text: str) -> 
 @click.option("--default-location", "location", metavar="NAME", help="BigQuery location. [default: the profile's]")
 @click.option("--target", metavar="NAME", help="The dbt target to convert. [default: the profile's]")
 @click.option("--vars", "variables", metavar="YAML", default="{}", callback=_variables, help="As dbt's --vars.")
+@click.option(
+    "--catalog",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    help="The catalog.json of `dbt docs generate`, for macros that ask for a relation's columns.",
+)
 def main(source: Path, output: Path, verify: bool, verbose: bool, **options: Any) -> None:
     """Convert the dbt project in SOURCE to a Dataform project in OUTPUT, a new or empty folder.
 
@@ -74,8 +79,8 @@ def _run(source: Path, output: Path, options: Options, *, verify: bool, verbose:
         try:
             if verify:
                 progress.step("Verifying with Dataform")
-                graph = toolchain.compile_project(output)
-                report.verification = verification.verify(graph, conversion.entries, conversion.tables)
+                graphs = [toolchain.compile_project(output, *more) for more in ([], verification.IN_DEVELOPMENT)]
+                report.verification = verification.verify(graphs[0], graphs[1], conversion.entries, conversion.tables)
         finally:
             _write(output, {"conversion_report.json": report.as_json(), "conversion_summary.txt": report.as_text()})
 

@@ -14,6 +14,7 @@ from dbt_common.utils.dict import deep_map_render
 
 from . import scratch, sqlx
 from .actions import Entry
+from .catalog import Catalog
 from .errors import Untranslatable
 from .evaluator import Evaluator, start_evaluator
 from .macro_entries import macro_entries
@@ -24,6 +25,7 @@ from .progress import Progress
 from .relations import Relations, Table
 from .secrets import Secrets
 from .settings import Options, Settings, choose_settings
+from .sql_text import tidy
 from .toolchain import CORE_VERSION
 from .translation import Shared
 from .variables import Variables
@@ -40,6 +42,7 @@ class Conversion:
 
 def convert(source: Path, options: Options, progress: Progress) -> Conversion:
     project_file = scratch.read_project_file(source)
+    catalog = Catalog.read(options.catalog)
     hidden = Secrets(os.environ)
     options = replace(
         options,
@@ -53,18 +56,24 @@ def convert(source: Path, options: Options, progress: Progress) -> Conversion:
         twin = scratch.make_twin(source, project_file, work)
         progress.step("Parsing with dbt")
         with parse_project(twin, work, settings, hidden, progress.step) as project:
-            shared = _share(project, settings, evaluator)
+            shared = _share(project, settings, evaluator, catalog)
             progress.step("Converting", total=len(shared.relations.nodes))
             entries = NodeConverter(shared).convert_all(progress.advance)
             definitions = _definitions(entries)
             macros, includes = macro_entries(shared, definitions.values())
             files = {**definitions, **includes}
-            files |= _project_files(shared, files.values())
+            files |= _project_files(shared, list(files.values()))
             extras = {path: text for entry in entries if entry.action for path, text in entry.action.files.items()}
-            return Conversion(project.name, settings, entries + macros, shared.relations.tables, {**files, **extras})
+            return Conversion(
+                project.name,
+                settings,
+                entries + macros,
+                shared.relations.tables,
+                {**files, **_notes(entries), **extras},
+            )
 
 
-def _share(project: ParsedProject, settings: Settings, evaluator: Evaluator) -> Shared:
+def _share(project: ParsedProject, settings: Settings, evaluator: Evaluator, catalog: Catalog) -> Shared:
     relations = Relations(project, settings)
     defaults = {"defaultDatabase": settings.project, "defaultSchema": settings.dataset}
     evaluator.ask("project", config=defaults, tables=list(relations.owners))
@@ -78,7 +87,7 @@ def _share(project: ParsedProject, settings: Settings, evaluator: Evaluator) -> 
         if name not in config.load_dependencies() and "{{" not in str(value):
             with contextlib.suppress(Untranslatable):
                 variables.declare(str(name), value)
-    return Shared(project, settings, relations, variables, MacroLibrary(project, evaluator), evaluator)
+    return Shared(project, settings, relations, variables, MacroLibrary(project, evaluator), evaluator, catalog)
 
 
 def _definitions(entries: Iterable[Entry]) -> dict[str, str]:
@@ -88,13 +97,30 @@ def _definitions(entries: Iterable[Entry]) -> dict[str, str]:
             action.query.code if action.query else "",
             [sql.code for sql in action.pre],
             [sql.code for sql in action.post],
+            _work_left(entry),
         )
         for entry in entries
         if (action := entry.action) and entry.output_file
     }
 
 
-def _project_files(shared: Shared, code: Iterable[str]) -> dict[str, str]:
+def _notes(entries: Iterable[Entry]) -> dict[str, str]:
+    """For what is left to do and has no action to say so in."""
+    return {
+        entry.output_file: sqlx.comment(_work_left(entry))
+        for entry in entries
+        if entry.output_file and not entry.action
+    }
+
+
+def _work_left(entry: Entry) -> str:
+    if not entry.to_do:
+        return ""
+    reasons = "\n".join(f"TO DO: {reason}" for reason in dict.fromkeys(entry.to_do))
+    return f"{reasons}\n\nIn dbt, from {entry.source_file}:\n\n{tidy(entry.dbt_code)}" if entry.dbt_code else reasons
+
+
+def _project_files(shared: Shared, code: list[str]) -> dict[str, str]:
     settings = shared.settings
     # With dataformCoreVersion here and not in package.json, every compile would run `npm install`.
     workflow = {
@@ -103,7 +129,7 @@ def _project_files(shared: Shared, code: Iterable[str]) -> dict[str, str]:
         "defaultDataset": settings.dataset,
         "defaultAssertionDataset": settings.assertion_dataset,
     }
-    variables = _yaml_lines(shared.variables.values, "  ")
+    variables = _yaml_lines(shared.variables.read_in(code), "  ")
     package = {"name": shared.project.name.lower(), "private": True, "dependencies": {"@dataform/core": CORE_VERSION}}
     files = {
         "workflow_settings.yaml": _yaml_lines(workflow) + (variables and f"vars:\n{variables}"),

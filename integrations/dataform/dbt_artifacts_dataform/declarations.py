@@ -20,6 +20,8 @@ def declare(shared: Shared, node: Any, entry: Entry) -> Action:
     if node.freshness and (node.freshness.warn_after or node.freshness.error_after):
         entry.differences.append("Dataform does not check the source's freshness")
     for setting, written in (("database", node.unrendered_database), ("schema", node.unrendered_schema)):
+        if "target." in (written or "") and "var(" not in written:
+            entry.differences.append(f"the {setting} keeps today's target")
         if "var(" in (written or ""):
             try:
                 action.config[setting] = _variable(shared, node, written, getattr(node, setting))

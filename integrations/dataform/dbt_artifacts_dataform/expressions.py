@@ -10,29 +10,25 @@ import math
 from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dbt.adapters.base.relation import BaseRelation
 from jinja2 import Undefined, nodes
 
 from . import javascript, rules
 from .errors import NodeError, Untranslatable
+from .functions import Function, Library
 from .javascript import Code
 from .opaque import Opaque, code_of
 from .relations import Relations
 from .rendering import Renderer, Scope
+from .sql_text import without_blank_runs
 from .variables import Variables
 
-if TYPE_CHECKING:
-    from .macros import Function, MacroLibrary
-
 TARGET_NAME = "target_name"
-SETTINGS = {
-    "target.database": "dataform.projectConfig.defaultDatabase",
-    "target.project": "dataform.projectConfig.defaultDatabase",
-    "target.schema": "dataform.projectConfig.defaultSchema",
-    "target.dataset": "dataform.projectConfig.defaultSchema",
-}
+# These follow Dataform's --schema-suffix and --database-suffix, as dbt's follow the target.
+SETTINGS = dict.fromkeys(["target.database", "target.project"], "jinja.project(dataform.projectConfig)")
+SETTINGS |= dict.fromkeys(["target.schema", "target.dataset"], "jinja.dataset(dataform.projectConfig)")
 OWN_NAME = {
     "this.database": "database()",
     "this.project": "database()",
@@ -65,9 +61,9 @@ class Expressions:
     renderer: Renderer
     relations: Relations
     variables: Variables
-    library: "MacroLibrary"
+    library: Library
     # The function being written, if this is a macro's body and not a model's.
-    function: "Function | None" = None
+    function: Function | None = None
     # Live names, and the values that dbt has for all names.
     names: dict[str, Code] = field(default_factory=dict)
     scope: Scope = field(default_factory=dict)
@@ -143,6 +139,8 @@ class Expressions:
             case nodes.Compare(expr=left, ops=[right]):
                 return rules.comparison(right.op, self.translate(left), self.translate(right.expr))
             case nodes.CondExpr(test=test, expr1=yes, expr2=no):
+                if (is_true := rules.constant(self.translate(test))) is not None:
+                    return self.translate(yes if is_true else no or nodes.Const(""))
                 return rules.choice(self.translate(test), self.translate(yes), self.translate(no or nodes.Const("")))
             case nodes.Filter(node=nodes.Expr() as subject, name="as_text" | "as_bool" | "as_number" | "as_native"):
                 return self.translate(subject)
@@ -155,7 +153,7 @@ class Expressions:
         raise Untranslatable(f"there is no rule for a {type(node).__name__} expression")
 
     def text(self, sql: str) -> Code:
-        return javascript.text_code(sql, in_sqlx=self.function is None)
+        return javascript.text_code(without_blank_runs(sql), in_sqlx=self.function is None)
 
     def with_references(self, sql: str) -> str:
         """dbt's table names become calls of ref() and self()."""
@@ -176,15 +174,18 @@ class Expressions:
         if name in self.names:
             return self.names[name]
         if self._is_global(node):
-            if name in SETTINGS:
-                return Code(SETTINGS[name], "string")
+            if name in (*SETTINGS, "target.name"):
+                return self._setting(name)
             if name in OWN_NAME or name == "this":
                 return Code(self._of_context(OWN_NAME.get(name, "self()")), "string")
-            if name == "target.name":
-                return self.variables.declare(TARGET_NAME, self.renderer.context["target"]["name"])
         if isinstance(node, nodes.Name) or name.startswith("loop."):
             raise Untranslatable(f"there is no rule for `{name}`")
         return Code(javascript.member(self.translate(node.node).operand, node.attr))
+
+    def _setting(self, name: str) -> Code:
+        if name in SETTINGS:
+            return Code(SETTINGS[name], "string")
+        return self.variables.declare(TARGET_NAME, self.renderer.target_name)
 
     def _item(self, subject: Code, index: nodes.Node) -> Code:
         if isinstance(index, nodes.Slice):
@@ -239,18 +240,17 @@ class Expressions:
             raise Untranslatable("the variable's name is computed")
         name = self._evaluate(node.args[0], {})
         defaults = [*node.args[1:], *(pair.value for pair in node.kwargs)]
-        if not self.renderer.context[function].has_var(name):
+        is_set = self.renderer.context[function].has_var(name)
+        if not is_set:
             if not defaults:
                 # Only reached in a branch that is off until the variable is set.
-                return self.variables.declare(name, None)
+                return self.variables.with_default(name, None)
             if self.is_live(defaults[0]):
-                return rules.binary("or", self.variables.declare(name, None), self.translate(defaults[0]))
-            value = self._evaluate(defaults[0], {})
-        else:
-            value = self._evaluate(nodes.Call(node.node, node.args[:1], [], None, None), {})
+                return rules.binary("or", self.variables.with_default(name, None), self.translate(defaults[0]))
+        value = self._evaluate(nodes.Call(node.node, node.args[:1], [], None, None) if is_set else defaults[0], {})
         if self.with_references(str(value)) != str(value):
             return self.literal(value)
-        return self.variables.declare(name, value)
+        return self.variables.declare(name, value) if is_set else self.variables.with_default(name, value)
 
     def _macro_call(self, macro: Any, node: nodes.Call) -> Code:
         if self.expand_macros:
@@ -299,7 +299,8 @@ class Expressions:
 
     def _disguised(self, node: nodes.Node, stand_ins: dict[str, Any]) -> Any:
         def disguise(name: str, value: Any) -> Opaque:
-            return Opaque(self.variables.declare(name, value), known_true=isinstance(value, str) and value != "")
+            code = self._setting(name) if name in (*SETTINGS, "target.name") else self.variables.declare(name, value)
+            return Opaque(code, known_true=isinstance(value, str) and value != "")
 
         self.renderer.disguise = disguise
         try:

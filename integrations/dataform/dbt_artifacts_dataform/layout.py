@@ -23,16 +23,16 @@ class Layout:
         self._project = project
         self._taken: set[str] = set()
 
-    def place(self, node: Any, name: str) -> str:
+    def place(self, node: Any, name: str, suffix: str = "sqlx") -> str:
         package = [] if node.package_name == self._project.name else ["packages", node.package_name]
         inner = [node.source_name] if node.resource_type == "source" else self._folders(node)
         folder = PurePosixPath("definitions", *package, FOLDERS[node.resource_type], *map(_plain, inner))
         stem = _plain(name)[:LONGEST_STEM].replace(".", "_")
-        path, attempt = folder / f"{stem}.sqlx", 1
+        path, attempt = folder / f"{stem}.{suffix}", 1
         # Names that differ only in case are one file on macOS and Windows.
         while str(path).casefold() in self._taken:
             attempt += 1
-            path = folder / f"{stem}_{attempt}.sqlx"
+            path = folder / f"{stem}_{attempt}.{suffix}"
         self._taken.add(str(path).casefold())
         return str(path)
 

@@ -25,6 +25,11 @@ def macro_entries(shared: Shared, definitions: Iterable[str]) -> tuple[list[Entr
     kept = library.with_callees(library.called_in(definitions))
     was_run = set(shared.project.macros_run)
     names = {macro.name for macro in library.macros.values()}
+    built_in = {
+        macro.name
+        for macro in shared.project.manifest.macros.values()
+        if macro.package_name in ("dbt", "dbt_bigquery") and "utils" not in macro.original_file_path
+    }
     entries = {key: new_entry(macro, library.package) for key, macro in library.macros.items()}
     unused: dict[str, str] = {}
     for key, macro in library.macros.items():
@@ -43,6 +48,8 @@ def macro_entries(shared: Shared, definitions: Iterable[str]) -> tuple[list[Entr
             entry.left_out = "dbt does not use it on BigQuery"
         elif macro.name.startswith("materialization_"):
             entry.to_do.append("Dataform has no custom materializations")
+        elif macro.name.split("__")[-1] in built_in and key not in was_run:
+            entry.to_do.append("it changes what dbt sends for every node, and Dataform has nothing like it")
         elif key in was_run:
             entry.differences.append(
                 "dbt applied it in place, inside another macro, in config, or in a node left to do"

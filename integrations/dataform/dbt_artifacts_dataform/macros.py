@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -12,29 +12,12 @@ from . import javascript, rules
 from .errors import Untranslatable
 from .evaluator import Evaluator
 from .expressions import Expressions, dotted, walk
+from .functions import Function
 from .javascript import Code
 from .parsing import ParsedProject
 from .rendering import ENVIRONMENT
 
 DATAFORM_GLOBALS = {"assert", "database", "declare", "name", "notebook", "operate", "publish", "schema", "test"}
-
-
-@dataclass
-class Function:
-    module: str
-    name: str
-    parameters: list[str] = field(default_factory=list)
-    source: str = ""
-    needs_context: bool = False
-    calls: set[str] = field(default_factory=set)
-
-    @property
-    def path(self) -> str:
-        return f"{self.module}.{self.name}"
-
-    @property
-    def file(self) -> str:
-        return f"includes/{self.module}.js"
 
 
 class MacroLibrary:
@@ -44,7 +27,6 @@ class MacroLibrary:
             key: macro for key, macro in project.manifest.macros.items() if macro.package_name == project.name
         }
         self.functions: dict[str, Function] = {}
-        # By macro, why some call of it was left to dbt.
         self.expanded: dict[str, str] = {}
         self._refused: dict[str, str] = {}
         self._evaluator = evaluator
@@ -172,7 +154,8 @@ class FunctionWriter:
             body = [f"return {self._text(tree.body[0].nodes)};"]
         else:
             self.output = self._fresh("sql")
-            body = [f'let {self.output} = "";', *self.block(tree.body), f"return {self.output};"]
+            body = [f'let {self.output} = "";', *self.block(tree.body)]
+            body += [] if body[-1].startswith("return ") else [f"return {self.output};"]
         signature = ", ".join(["ctx"] * function.needs_context + parameters)
         function.source = "\n".join([f"function {function.name}({signature}) {{", *_indent(body), "}"])
 
@@ -195,7 +178,14 @@ class FunctionWriter:
         return self.expressions.text("".join(self.expressions.translate(part).as_sql() for part in parts)).source
 
     def block(self, body: Sequence[nodes.Node]) -> list[str]:
-        return [line for statement in body for line in self._statement(statement)]
+        lines: list[str] = []
+        for line in (line for statement in body for line in self._statement(statement)):
+            is_blank = re.fullmatch(rf'{self.output} \+= ["`]\s+["`];', line)
+            if not (is_blank and lines and lines[-1].split() == line.split()):
+                lines.append(line)
+            if line.startswith(("return ", "break;", "continue;")):
+                break
+        return lines
 
     def _statement(self, node: nodes.Node) -> list[str]:
         match node:
@@ -222,7 +212,8 @@ class FunctionWriter:
     def _output(self, parts: Sequence[nodes.Node]) -> list[str]:
         end = next((place + 1 for place, part in enumerate(parts) if _returned(part)), None)
         if end is None and self.output:
-            return [f"{self.output} += {self._text(parts)};"]
+            text = self._text(parts)
+            return [] if text == '""' else [f"{self.output} += {text};"]
         return [line for part in parts[:end] if isinstance(part, nodes.Call) for line in self._effect(part)]
 
     def _effect(self, expression: nodes.Node) -> list[str]:
@@ -238,13 +229,19 @@ class FunctionWriter:
         return [*self._declare(target_names(target)), f"{pattern(target, names)} = {value};"]
 
     def _conditional(self, node: nodes.If) -> list[str]:
-        lines = []
+        lines: list[str] = []
+        otherwise = node.else_
         for branch in (node, *node.elif_):
-            test = rules.condition(self.expressions.translate(branch.test)).source
-            lines += [f"{'if' if branch is node else '} else if'} ({test}) {{", *_indent(self.block(branch.body))]
-        if node.else_:
-            lines += ["} else {", *_indent(self.block(node.else_))]
-        return [*lines, "}"]
+            test = self.expressions.translate(branch.test)
+            if rules.constant(test):
+                otherwise = branch.body
+                break
+            if rules.constant(test) is None:
+                opening = f"{'} else if' if lines else 'if'} ({rules.condition(test).source}) {{"
+                lines += [opening, *_indent(self.block(branch.body))]
+        if not lines:
+            return self.block(otherwise)
+        return [*lines, *(["} else {", *_indent(self.block(otherwise))] if otherwise else []), "}"]
 
     def _loop(self, node: nodes.For) -> list[str]:
         items = f"jinja.list({self.expressions.translate(node.iter).source})"

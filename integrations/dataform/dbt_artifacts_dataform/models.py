@@ -1,6 +1,5 @@
 """Models, and the config that seeds, snapshots and sources share with them."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,28 +9,13 @@ from dbt_common.exceptions import DbtBaseException
 from . import javascript
 from .actions import Action, Entry
 from .errors import NodeError
-from .sql_text import quoted_name, string_literal
+from .incremental import Incremental
+from .sql_text import as_list, quoted_name, string_literal
 from .translation import Sql, Translation
 
 TYPES = {"table": "table", "view": "view", "incremental": "incremental", "materialized_view": "view"}
-SCHEMA_CHANGES = {"fail": "FAIL", "append_new_columns": "EXTEND", "sync_all_columns": "SYNCHRONIZE"}
 LONGEST_TABLE_DESCRIPTION = 16_384
 LONGEST_COLUMN_DESCRIPTION = 1_024
-COLUMN = re.compile(r"\w+|`[^`]+`")
-# Without these the table would hold other rows, or be open to other people, than under dbt.
-NEEDS_A_HAND = (
-    "merge_update_columns",
-    "merge_exclude_columns",
-    "partitions",
-    "grant_access_to",
-    "resource_tags",
-    "catalog_name",
-    "catalog",
-)
-
-
-def as_list(value: Any) -> list[Any]:
-    return [] if value in (None, "") else list(value) if isinstance(value, list | tuple) else [value]
 
 
 def convert_model(translation: Translation, entry: Entry) -> Action:
@@ -53,11 +37,11 @@ def convert_model(translation: Translation, entry: Entry) -> Action:
         entry.to_do.append(f"the materialization `{materialized}` has no Dataform counterpart")
     if materialized == "materialized_view":
         action.config["materialized"] = True
-    if incremental:
-        action.config |= _incremental(node.config, entry)
     if node.contract.enforced:
         entry.differences.append("Dataform does not enforce the contract's column types and constraints")
     add_table_config(action, translation, entry, hooks_see_incremental=incremental)
+    if incremental:
+        Incremental(translation, action, entry).convert()
     return action
 
 
@@ -68,7 +52,6 @@ def add_table_config(action: Action, translation: Translation, entry: Entry, *, 
     is_stored = action.config["type"] != "view" or "materialized" in action.config
     if options := _bigquery(config, entry, is_stored=is_stored, is_table=action.config["type"] != "view"):
         action.config["bigquery"] = options
-    entry.to_do += [f"`{name}` has no Dataform counterpart" for name in NEEDS_A_HAND if config.get(name)]
 
     def statements(kind: str, sources: Iterable[str]) -> list[Sql]:
         found = []
@@ -160,28 +143,6 @@ def _partitioning(setting: Any, entry: Entry) -> str | None:
         bounds = ", ".join(str((partition.range or {}).get(name)) for name in ("start", "end", "interval"))
         return f"range_bucket({partition.field}, generate_array({bounds}))"
     return str(partition.render())
-
-
-def _incremental(config: Any, entry: Entry) -> dict[str, Any]:
-    strategy = config.incremental_strategy or "merge"
-    keys = [key.strip() for key in as_list(config.unique_key)]
-    found: dict[str, Any] = {"protected": config.full_refresh is False}
-    if strategy == "insert_overwrite" and config.get("partition_by"):
-        found["incrementalStrategy"] = "INSERT_OVERWRITE"
-    elif strategy not in ("merge", "delete+insert", "append"):
-        entry.to_do.append(f"the incremental strategy `{strategy}` has no Dataform counterpart")
-    elif keys and strategy != "append":
-        found["uniqueKey"] = keys
-        if not all(map(COLUMN.fullmatch, keys)):
-            entry.to_do.append("Dataform's uniqueKey takes column names, and this unique_key is an expression")
-        if strategy == "delete+insert":
-            entry.differences.append("delete+insert is now a merge, which fails if a key repeats in the new rows")
-    if config.on_schema_change in SCHEMA_CHANGES:
-        found["onSchemaChange"] = SCHEMA_CHANGES[config.on_schema_change]
-    if predicates := as_list(config.get("predicates") or config.get("incremental_predicates")):
-        alias = re.compile(r"\bDBT_INTERNAL_(?=DEST\b|SOURCE\b)", re.IGNORECASE)
-        found["incrementalPredicates"] = [alias.sub("DATAFORM_", predicate) for predicate in predicates]
-    return found
 
 
 def _grants(translation: Translation, action: Action, entry: Entry) -> list[Sql]:

@@ -7,12 +7,14 @@ from itertools import chain, product
 from pathlib import PurePosixPath
 from typing import Any
 
-from . import secrets
+import yaml
+
+from . import config_keys, secrets
 from .actions import Action, Entry
 from .assertions import convert_test
 from .declarations import declare
 from .errors import NodeError
-from .layout import Layout
+from .layout import FOLDERS, Layout
 from .models import convert_model, documentation
 from .parsing import explain
 from .relations import BUILT, Table, is_project_hook
@@ -30,7 +32,8 @@ WITHOUT_COUNTERPART = {
     "unit_tests": 'unit tests are not converted; Dataform\'s own have `type: "test"`',
     "functions": "functions are not converted; create it in an operation",
 }
-READS_A_VARIABLE = re.compile(r"\b(?:env_)?var\(")
+READS_A_VARIABLE = re.compile(r"\b(?:env_)?var\(|\btarget\.|\bflags\.")
+READS_THE_CLOCK = re.compile(r"\brun_started_at\b|\binvocation_id\b|\.(?:now|utcnow|today)\(")
 
 
 def convert_analysis(translation: Translation, entry: Entry) -> Action:
@@ -67,6 +70,14 @@ def new_entry(node: Any, root_package: str) -> Entry:
     return Entry(node.unique_id, str(node.resource_type), str(file))
 
 
+def _written_code(node: Any) -> str:
+    if test := getattr(node, "test_metadata", None):
+        return yaml.safe_dump({".".join(filter(None, [test.namespace, test.name])): test.kwargs}, allow_unicode=True)
+    code = getattr(node, "raw_code", "")
+    hooks = [(moment, hook.sql) for moment in ("pre", "post") for hook in getattr(node.config, f"{moment}_hook", [])]
+    return "\n\n".join([code, *(f"-- {moment}-hook:\n{sql}" for moment, sql in hooks if sql not in code)])
+
+
 class NodeConverter:
     def __init__(self, shared: Shared) -> None:
         self._shared = shared
@@ -86,10 +97,13 @@ class NodeConverter:
                 entry.action = self._declaration(nodes[key], entry)
             if entry.action:
                 self._finish(nodes[key], entry, entry.action)
+            elif entry.to_do and nodes[key].resource_type in FOLDERS:
+                entry.output_file = self._layout.place(nodes[key], nodes[key].name, "js")
         return [*self._entries.values(), *self._others()]
 
     def _convert(self, node: Any) -> Entry:
         entry = new_entry(node, self._shared.project.name)
+        entry.dbt_code = self._shared.project.unparsed.get(node.unique_id) or _written_code(node)
         if self._belongs_to_run_history(node):
             entry.left_out = RUN_HISTORY_REASON
         elif not node.config.enabled and node.unique_id not in self._shared.project.failures:
@@ -133,10 +147,18 @@ class NodeConverter:
         if action is None:
             return None
         entry.differences += translation.differences
+        action.fixed_datasets = translation.fixed_datasets
+        config_keys.report(node, entry)
         self._named |= translation.renderer.named - {node.unique_id}
         fixed = [name for name, value in node.unrendered_config.items() if READS_A_VARIABLE.search(str(value))]
         if fixed := [name for name in fixed if not name.endswith("hook")]:
             entry.differences.append(f"the config `{'`, `'.join(fixed)}` keeps today's value of its variables")
+        if timed := [
+            name
+            for name, value in node.unrendered_config.items()
+            if READS_THE_CLOCK.search(str(value)) and not name.endswith("hook")
+        ]:
+            entry.to_do.append(f"the config `{'`, `'.join(timed)}` is worked out anew in each run of dbt")
         self._add_dependencies(translation, action)
         self._note_secrets(entry, action, translation.renderer.secrets_read)
         if entry.to_do and action.config["type"] != "declaration":
@@ -162,7 +184,7 @@ class NodeConverter:
         if table not in action.dependencies:
             action.dependencies.add(table)
             path = self._relations.shortest_path(table)
-            named = dict(zip(("database", "schema", "name")[-len(path) :], path, strict=True))
+            named = dict(zip(("project", "dataset", "name")[-len(path) :], path, strict=True))
             action.config.setdefault("dependencies", []).append(named if len(path) > 1 else table.name)
 
     def _note_secrets(self, entry: Entry, action: Action, read: set[str]) -> None:

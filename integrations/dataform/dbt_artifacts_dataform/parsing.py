@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
@@ -22,6 +23,7 @@ from dbt_common.exceptions import DbtBaseException
 
 from . import scratch, secrets
 from .errors import ConversionError
+from .run_context import Run
 from .settings import Settings
 from .stand_ins import add_stand_ins
 
@@ -34,6 +36,8 @@ class ParsedProject:
     adapter: Any
     # By unique id, why dbt could not parse a node.
     failures: dict[str, str]
+    # The code of those nodes.
+    unparsed: dict[str, str]
     # The macros that dbt has run so far, by unique id.
     macros_run: set[str]
 
@@ -67,13 +71,17 @@ def parse_project(
         for prefix in ("DBT_", "DBT_ENGINE_"):
             environment.pop(prefix + strictness, None)
     failures: dict[str, str] = {}
+    unparsed: dict[str, str] = {}
     macros_run: set[str] = set()
 
     with ExitStack() as stack:
         stack.callback(os.chdir, Path.cwd())
         stack.enter_context(patch.dict(os.environ, environment, clear=True))
         stack.enter_context(_with_stand_ins(macros_run))
-        stack.enter_context(_tolerating_broken_nodes(failures))
+        # Config may go by the command too.
+        flags = SimpleNamespace(**{name.upper(): value for name, value in Run().flags("model").items()})
+        stack.enter_context(patch("dbt.flags.get_flag_obj", lambda: flags))
+        stack.enter_context(_tolerating_broken_nodes(failures, unparsed))
         result = dbtRunner().invoke(parse)
         if isinstance(result.exception, UninstalledPackagesFoundError):
             announce("Installing packages")
@@ -86,7 +94,7 @@ def parse_project(
             result = dbtRunner().invoke(parse)
         if not result.success:
             raise ConversionError(f"dbt could not parse the project.\n{result.exception}")
-        yield ParsedProject(result.result, FACTORY.lookup_adapter("bigquery"), failures, macros_run)
+        yield ParsedProject(result.result, FACTORY.lookup_adapter("bigquery"), failures, unparsed, macros_run)
 
 
 def _absent_secrets(twin: Path) -> dict[str, str]:
@@ -118,7 +126,7 @@ def _with_stand_ins(macros_run: set[str]) -> Iterator[None]:
 
 
 @contextmanager
-def _tolerating_broken_nodes(failures: dict[str, str]) -> Iterator[None]:
+def _tolerating_broken_nodes(failures: dict[str, str], unparsed: dict[str, str]) -> Iterator[None]:
     render_update = ConfiguredParser.render_update
     render_test_update: Callable[..., None] = SchemaGenericTestParser.render_test_update
     reject_missing_target = manifest_parser.invalid_target_fail_unless_test
@@ -130,7 +138,7 @@ def _tolerating_broken_nodes(failures: dict[str, str]) -> Iterator[None]:
             failures[node.unique_id] = explain(error)
             # Parsed as an empty query, the node still gets the table name that others refer to. The config that it
             # had set before failing is kept, unless that was the fault.
-            node.raw_code = "select 1"
+            unparsed[node.unique_id], node.raw_code = node.raw_code, "select 1"
             try:
                 render_update(parser, node, config, **options)
             except DbtBaseException:

@@ -1,7 +1,7 @@
 """Which table each node stands for, and how the Dataform project names it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -52,6 +52,9 @@ class Relations:
                 name = re.sub(r"\W", "_", node.name, flags=re.ASCII)[:LONGEST_NAME]
                 self._claim(key, Table(settings.project, dataset, name))
 
+        self._keys: dict[Table, list[str]] = defaultdict(list)
+        for key, table in self.tables.items():
+            self._keys[table].append(key)
         self._names = Counter(table.name for table in self.owners)
         self._dataset_names = Counter(table[1:] for table in self.owners)
         # By the function that returns it, and dbt's name for it.
@@ -68,6 +71,11 @@ class Relations:
         self.tables[key] = table
         self.owners[table] = key
         return table
+
+    def keys_of(self, *parts: object) -> list[str]:
+        """The nodes that name this table, the one that stands for it first."""
+        table = Table(*map(str, parts))
+        return sorted(self._keys[table], key=lambda key: key != self.owners[table])
 
     def shortest_path(self, table: Table) -> tuple[str, ...]:
         """The fewest parts of the name that Dataform can resolve."""

@@ -1,7 +1,6 @@
 """One node's Jinja context, as dbt builds it, with whatever only a real run can know made to fail plainly."""
 
 import copy
-import datetime
 import re
 from collections import ChainMap
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
@@ -10,20 +9,21 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NoReturn
 
-from dbt.clients.jinja import GENERIC_TEST_KWARGS_NAME, add_rendered_test_kwargs, get_rendered
+from dbt.clients.jinja import GENERIC_TEST_KWARGS_NAME, MacroGenerator, add_rendered_test_kwargs, get_rendered
 from dbt.compilation import Compiler
 from dbt_common.clients.jinja import get_environment
 from jinja2 import nodes
 
-from . import secrets
+from . import microbatch, run_context, secrets
+from .catalog import NEEDS_A_CATALOG, Catalog
 from .errors import NodeError
 from .parsing import ParsedProject, explain
 from .relations import Relations
+from .run_context import Run, RunTimeValue, Watched
 from .stand_ins import STAR_LOG, StarLog
-from .star import check_stars
+from .star import are_exact
 
 Scope = MutableMapping[str, Any]
-RUN_TIME_NAMES = ("run_started_at", "invocation_id", "results", "schemas", "database_schemas")
 NAMES_A_TABLE = re.compile(r"{{.*\b(?:ref|source|this)\b", re.DOTALL)
 ENVIRONMENT = get_environment()
 
@@ -40,33 +40,6 @@ class Tree:
 def _compiled(tree: Tree) -> Any:
     """Compiling costs more than running, and the same calls recur in loops and from model to model."""
     return ENVIRONMENT.from_string(tree.root.set_lineno(1).set_environment(ENVIRONMENT))
-
-
-class RunTimeValue:
-    """Stands for a value that changes from run to run. Written into the SQL once, it would be wrong ever after."""
-
-    def __init__(self, refuse: Callable[[], NoReturn]) -> None:
-        self._refuse = refuse
-
-    def _use(self, *_: Any, **__: Any) -> Any:
-        self._refuse()
-
-    __getattr__ = __getitem__ = __call__ = __iter__ = __len__ = __bool__ = __eq__ = _use
-    __str__ = __repr__ = __add__ = __radd__ = __sub__ = __rsub__ = __lt__ = __gt__ = _use
-
-
-class Calendar:
-    """`datetime.date` or `datetime.datetime`, without the methods that read the clock."""
-
-    def __init__(self, real: type, clock: RunTimeValue) -> None:
-        self._real = real
-        self.now = self.utcnow = self.today = clock
-
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
-        return self._real(*arguments, **options)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._real, name)
 
 
 class Lookup:
@@ -95,9 +68,11 @@ class Lookup:
 
 
 class Renderer:
-    def __init__(self, project: ParsedProject, relations: Relations, node: Any) -> None:
+    def __init__(self, project: ParsedProject, relations: Relations, catalog: Catalog, node: Any) -> None:
         self.node = node
-        self.incremental = False
+        self.run_kind = Run()
+        self.flags_read: set[str] = set()
+        self.target_name: str = project.adapter.config.target_name
         self.variables_read: list[str] = []
         self.secrets_read: set[str] = set()
         self.disguise: Callable[[str, Any], Any] | None = None
@@ -105,6 +80,7 @@ class Renderer:
         self.named = {node.unique_id, *(key for key in node.depends_on_nodes if key in relations.nodes)}
         self.differences: list[str] = []
         self._relations = relations
+        self._catalog = catalog
         self._refusal: str | None = None
 
         self._macro_stack: list[str] = []
@@ -114,6 +90,7 @@ class Renderer:
         self.context: dict[str, Any] = context
         self._macro_stack = context["is_incremental"].stack.call_stack
         self._own_is_incremental = context["is_incremental"].macro.package_name == project.name
+        self._packages = {macro.package_name for macro in project.manifest.macros.values()} | {"dbt_utils"}
         self._make_offline()
         context["var"] = Lookup(self, context["var"], context["var"].has_var)
         environment = context["env_var"]
@@ -125,29 +102,82 @@ class Renderer:
 
     def _make_offline(self) -> None:
         context = self.context
+        for name, value in [*context.items(), *dict.fromkeys(run_context.ONLY_IN_HOOKS).items()]:
+            is_macro = isinstance(value, MacroGenerator) or name in self._packages
+            if not is_macro and name not in run_context.SAME_IN_EVERY_RUN and name != STAR_LOG:
+                context[name] = self._run_time(name)
+        context["modules"] = run_context.without_a_clock(context["modules"], self._run_time("the time of the run"))
+        context["flags"] = Watched([], lambda name: self._flag(f"flags.{name}", name.lower()))
+        context["invocation_args_dict"] = Watched([], lambda name: self._flag(f"invocation_args_dict.{name}", name))
+        target, graph = context["target"], context["graph"]
+        context["target"] = Watched(target, lambda name: self._target(name, target))
+        context["graph"] = Watched(graph, lambda name: self._noted("what it read from `graph` is fixed", graph[name]))
+        context["builtins"].update(
+            {
+                name: context[name]
+                for name in context["builtins"]
+                if name in context and name not in ("ref", "source", "config")
+            }
+        )
 
-        def run_time(name: str) -> RunTimeValue:
-            return RunTimeValue(lambda: self._refuse(f"it uses {name}, which dbt only knows while it runs"))
-
-        def should_full_refresh() -> bool:
-            self.differences.append("should_full_refresh() is taken as true whenever the table is built from scratch")
-            return not self.incremental
-
-        context.update({name: run_time(name) for name in RUN_TIME_NAMES})
-        calendars = {
-            name: Calendar(getattr(datetime, name), run_time("the time of the run")) for name in ("date", "datetime")
-        }
-        context["modules"] = {**context["modules"], "datetime": {**context["modules"]["datetime"], **calendars}}
-        context["dbt"]["is_incremental"] = lambda: self.incremental
+        context["dbt"]["is_incremental"] = lambda: self.run_kind.is_incremental
         if not self._own_is_incremental:
             context["is_incremental"] = context["dbt"]["is_incremental"]
-        context["should_full_refresh"] = should_full_refresh
+        context["adapter"].get_columns_in_relation = self._columns_in
+        context["adapter"].get_relation = self._existing
+
+    def _run_time(self, name: str) -> RunTimeValue:
+        return RunTimeValue(lambda: self._refuse(f"it uses {name}, which dbt only knows while it runs"))
+
+    def _flag(self, written: str, name: str) -> Any:
+        self.flags_read.add(name)
+        return self.run_kind.flags(self.node.resource_type).get(name, self._run_time(written))
+
+    def _target(self, name: str, target: dict[str, Any]) -> Any:
+        if name in run_context.TARGET_FIXED or name not in target:
+            return target[name]
+        if name not in run_context.TARGET_FOLLOWED:
+            return self._run_time(f"target.{name}")
+        if self.disguise:
+            return self.disguise(f"target.{name}", target[name])
+        self.variables_read.append(f"target.{name}")
+        return target[name]
+
+    def _noted(self, difference: str, value: Any) -> Any:
+        self.differences.append(difference)
+        return value
+
+    def _columns_in(self, relation: Any) -> list[Any]:
+        keys = self._relations.keys_of(relation.database, relation.schema, relation.identifier)
+        columns = next((self._catalog.columns[key] for key in keys if key in self._catalog.columns), None)
+        if columns is None:
+            self._refuse(
+                f"{self._caller()} queries the warehouse for the columns of {relation.identifier}: {NEEDS_A_CATALOG}"
+            )
+        difference = f"the list of {relation.identifier}'s columns is the catalog's, and is now fixed"
+        return [self.context["api"]["Column"].create(*column) for column in self._noted(difference, columns)]
+
+    def _existing(self, database: Any, schema: Any, identifier: Any) -> Any:
+        """Its own table exists or not by the run, which no catalog tells."""
+        keys = self._relations.keys_of(database, schema, identifier)
+        if self.node.unique_id in keys:
+            self._refuse(f"{self._caller()} queries the warehouse for whether its own table exists")
+        if not keys or not self._catalog.is_given:
+            self._refuse(
+                f"{self._caller()} queries the warehouse for {identifier}" + f": {NEEDS_A_CATALOG}" * bool(keys)
+            )
+        if not any(key in self._catalog.columns or not key.startswith("source.") for key in keys):
+            return self._noted(f"{identifier} is not in the catalog, and is taken never to exist", None)
+        self.named.add(keys[0])
+        relation = self.context["api"]["Relation"].create(*self._relations.tables[keys[0]], type="table")
+        return self._noted(f"{identifier} is taken always to exist", relation)
 
     def _noting_tables(self, function: str, resolve: Callable[..., Any]) -> Callable[..., Any]:
         def resolve_and_note(*arguments: Any, **options: Any) -> Any:
             relation = resolve(*arguments, **options)
             if key := self._relations.by_relation_name.get((function, str(relation))):
                 self.named.add(key)
+                return microbatch.in_window(relation, self._relations.nodes[key], self.node, lambda: self.run_kind)
             return relation
 
         return resolve_and_note
@@ -158,8 +188,10 @@ class Renderer:
         raise NodeError(reason)
 
     def _refuse_connection(self) -> NoReturn:
-        callers = [key.removeprefix("macro.") for key in self._macro_stack]
-        self._refuse(f"{callers[0] if callers else 'it'} queries the warehouse while dbt compiles")
+        self._refuse(f"{self._caller()} queries the warehouse while dbt compiles")
+
+    def _caller(self) -> str:
+        return self._macro_stack[0].removeprefix("macro.") if self._macro_stack else "it"
 
     @contextmanager
     def _failing_plainly(self) -> Iterator[None]:
@@ -182,9 +214,12 @@ class Renderer:
         if stars.calls:
             stars.calls, stars.marked = [], True
             try:
-                check_stars(self._render(source), stars.calls)
+                is_exact = are_exact(self._render(source), stars.calls)
             finally:
                 stars.marked = False
+            if not is_exact:
+                stars.lists_columns = True
+                return self._render(source)
             if any(star.excluded for star in stars.calls):
                 self.differences.append("dbt_utils.star is now `* except (...)`, which fails if a column is missing")
         return sql

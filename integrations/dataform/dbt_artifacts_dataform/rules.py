@@ -84,12 +84,21 @@ def apply(rules: Rules, what: str, name: str, subject: Code, arguments: Sequence
     return Code(source[1:-1] if compound else source, kind, compound)
 
 
+def constant(code: Code) -> bool | None:
+    """Whether it is true, if that is known before it runs."""
+    if code.source in ("false", "null", "undefined", "0", '""', "[]", "{}"):
+        return False
+    return True if re.fullmatch(r'true|[1-9]\d*|"[^"]+"', code.source) else None
+
+
 def condition(code: Code) -> Code:
     """An empty list is false in Jinja and true in JavaScript."""
     return Code(f"jinja.truthy({code.source})", "boolean") if code.kind == "any" else code
 
 
 def negation(code: Code) -> Code:
+    if (is_true := constant(code)) is not None:
+        return Code("false" if is_true else "true", "boolean", sql=str(not is_true))
     if code.kind == "boolean" and (plain := re.fullmatch(r"([\w.]+|\([\w.? ]+\)) === ([\w. -]+)", code.source)):
         return Code(f"{plain[1]} !== {plain[2]}", "boolean", compound=True)
     return Code(f"!{condition(code).operand}", "boolean")
@@ -106,6 +115,8 @@ def comparison(operator: str, left: Code, right: Code) -> Code:
 def binary(operator: str, left: Code, right: Code) -> Code:
     kind: Kind = left.kind if left.kind == right.kind else "any"
     if operator in ("and", "or"):
+        if (is_true := constant(left)) is not None:
+            return right if is_true == (operator == "and") else left
         if left.kind == "any":
             return Code(f"jinja.{operator}({left.source}, () => {right.operand})")
         return Code(f"{left.operand} {'&&' if operator == 'and' else '||'} {right.operand}", kind, compound=True)
@@ -126,6 +137,8 @@ def binary(operator: str, left: Code, right: Code) -> Code:
 
 
 def choice(test: Code, yes: Code, no: Code) -> Code:
+    if (is_true := constant(test)) is not None:
+        return yes if is_true else no
     kind: Kind = yes.kind if yes.kind == no.kind else "any"
     return Code(f"{condition(test).operand} ? {yes.operand} : {no.operand}", kind, compound=True)
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
+from typing import Any
 from urllib.parse import quote
 
-SECRET_NAME = re.compile(
-    r"SECRET|PASSW|PASSPHRASE|CREDENTIAL|PRIVATE|WEBHOOK|APIKEY|KEYFILE|CONNECTION_STRING|TOKEN(?!S)"
-    r"|(?:^|_)(?:KEY|PASS|PAT|AUTH|SALT|PEPPER|DSN|SAS|JWT)(?:_|$)|.PWD(?<!^OLDPWD)",
-    re.IGNORECASE,
-)
+import jinja2
+
+from dbt_artifacts.package import package_folder
+
 SECRET_VALUE = re.compile(r"://[^/\s:]*:[^/\s]+@|PRIVATE KEY-----")
 PLACEHOLDER = re.compile(r"VALUE_OF_(\w+?)_WITHHELD", re.IGNORECASE)
 # A shorter secret would be found by chance inside other values.
@@ -20,7 +21,20 @@ def placeholder(name: str) -> str:
 
 
 def is_secret(name: str, value: str = "") -> bool:
-    return bool(SECRET_NAME.search(name) or SECRET_VALUE.search(value))
+    return bool(_from_package("is_secret_name", name, _from_package("secret_names")) or SECRET_VALUE.search(value))
+
+
+def _from_package(macro: str, *arguments: Any) -> Any:
+    """The names that say secret are the dbt package's."""
+    returned: list[Any] = []
+    getattr(_names_file().make_module({"return": returned.append, "modules": {"re": re}}), macro)(*arguments)
+    return returned[0]
+
+
+@cache
+def _names_file() -> jinja2.Template:
+    source = (package_folder() / "macros" / "secrets" / "names.sql").read_text(encoding="utf-8")
+    return jinja2.Environment(extensions=["jinja2.ext.do"]).from_string(source)
 
 
 class Secrets:

@@ -19,6 +19,7 @@ class Options:
     dataset: str | None = None
     location: str | None = None
     target: str | None = None
+    catalog: Path | None = None
     variables: dict[str, Any] = field(default_factory=dict)
 
 

@@ -9,7 +9,8 @@ from typing import Any
 from . import javascript
 from .actions import Action, Entry
 from .errors import NodeError
-from .models import add_table_config, as_list
+from .models import add_table_config
+from .sql_text import as_list
 from .translation import Sql, Translation, when_incremental
 
 NOW = "current_timestamp()"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 TOKEN = re.compile(
     r"""
@@ -40,14 +41,29 @@ def words(sql: str) -> list[tuple[int, str]]:
     return found
 
 
+def names_dataset(sql: str, dataset: str) -> bool:
+    """As the first part of a table's name, or the second of three."""
+    code = "".join(text for kind, text in tokens(sql) if kind != "comment")
+    name = rf"`?{re.escape(dataset)}`?\.`?\w"
+    return bool(
+        re.search(
+            rf"\.{name}|\b(?:from|join|into|table|view|update|merge|exists|function)\s+{name}", code, re.IGNORECASE
+        )
+    )
+
+
 def tidy(sql: str) -> str:
+    return without_blank_runs(sql).strip()
+
+
+def without_blank_runs(sql: str) -> str:
     """Drop the trailing spaces and runs of blank lines that Jinja tags leave behind."""
     pieces = []
     for kind, text in tokens(sql):
         if kind == "space" and "\n" in text:
             text = "\n" * min(text.count("\n"), 2) + text.rpartition("\n")[2]
         pieces.append(text)
-    return "".join(pieces).strip()
+    return "".join(pieces)
 
 
 def without_final_semicolon(sql: str) -> str:
@@ -75,3 +91,7 @@ def string_literal(text: str) -> str:
 
 def quoted_name(name: str) -> str:
     return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
+
+
+def as_list(value: Any) -> list[Any]:
+    return [] if value in (None, "") else list(value) if isinstance(value, list | tuple) else [value]

@@ -41,10 +41,16 @@ def _escape_token(match: re.Match[str]) -> str:
     return javascript.hole(javascript.string(text)) if hide else text
 
 
-def render(config: dict[str, Any], query: str = "", pre: Sequence[str] = (), post: Sequence[str] = ()) -> str:
-    sections = [f"config {javascript.pretty(config)}", _block("pre_operations", pre), escape(query)]
-    sections.append(_block("post_operations", post))
+def render(config: dict[str, Any], query: str, pre: Sequence[str], post: Sequence[str], note: str = "") -> str:
+    # A declaration may hold no SQL, not even a comment.
+    sections = [note and f"js {{\n{comment(note, '  ')}}}", f"config {javascript.pretty(config)}"]
+    sections += [_block("pre_operations", pre), escape(query), _block("post_operations", post)]
     return "\n\n".join(section for section in sections if section) + "\n"
+
+
+def comment(text: str, indent: str = "") -> str:
+    """In JavaScript. Python breaks lines wherever that does."""
+    return "".join(f"{indent}// {line}".rstrip() + "\n" for line in text.splitlines())
 
 
 def _block(name: str, statements: Sequence[str]) -> str:

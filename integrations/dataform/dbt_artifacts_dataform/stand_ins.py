@@ -32,6 +32,8 @@ class StarLog:
 
     calls: list[Star] = field(default_factory=list)
     marked: bool = False
+    # Where `*` would not be the same, dbt_utils lists the columns after all.
+    lists_columns: bool = False
 
     @staticmethod
     def mark(index: int) -> str:
@@ -54,6 +56,7 @@ def add_stand_ins(namespace: Any, context: dict[str, Any]) -> None:
     dbt = namespace.global_project_namespace
     utils = namespace.packages.setdefault("dbt_utils", {})
     stars = context[STAR_LOG] = StarLog()
+    listing_star = utils.get("default__star")
 
     def surrogate_key(field_list: Any, *more: Any) -> Any:
         # Unlike generate_surrogate_key, this hashes a null as an empty string.
@@ -61,9 +64,9 @@ def add_stand_ins(namespace: Any, context: dict[str, Any]) -> None:
         parts = [part for name in fields for part in ("'-'", f"coalesce(cast({name} as string), '')")]
         return dbt["hash"](dbt["concat"](parts[1:]))
 
-    def star(relation: Any, alias: Any, excluded: Sequence[str], prefix: str, suffix: str, *_: Any) -> str:
-        if prefix or suffix:
-            raise NodeError("dbt_utils.star with a prefix or suffix needs the column names from the warehouse")
+    def star(relation: Any, alias: Any, excluded: Sequence[str], prefix: str, suffix: str, *more: Any) -> str:
+        if prefix or suffix or stars.lists_columns:
+            return str(listing_star(relation, alias, excluded, prefix, suffix, *more))
         stars.calls.append(Star(str(relation), alias or None, excluded))
         if stars.marked:
             return stars.mark(len(stars.calls) - 1)

@@ -1,6 +1,5 @@
 """`*` stands for dbt_utils.star only in a select list, and only where it covers the same table."""
 
-from .errors import NodeError
 from .sql_text import words
 from .stand_ins import Star, StarLog
 
@@ -8,15 +7,13 @@ END_OF_FROM = {"where", "group", "having", "qualify", "window", "order", "limit"
 CLAUSES = END_OF_FROM - {"except"} | {"select", "from"}
 
 
-def check_stars(marked_sql: str, stars: list[Star]) -> None:
+def are_exact(marked_sql: str, stars: list[Star]) -> bool:
     code = [(depth, text.lower()) for depth, text in words(marked_sql)]
     for index, star in enumerate(stars):
         places = [place for place, (_, text) in enumerate(code) if StarLog.mark(index) in text.split(".")]
         if not places or not all(_is_exact(code, place, star) for place in places):
-            raise NodeError(
-                "dbt_utils.star queries the warehouse for column names, and `*` is its equal only in a select list "
-                "that reads the same table: list the columns, or give star a relation_alias"
-            )
+            return False
+    return True
 
 
 def _is_exact(code: list[tuple[int, str]], place: int, star: Star) -> bool:

@@ -30,6 +30,8 @@ class TemplateTranslator:
     # Raises Untranslatable unless the SQL with holes (first) comes out as dbt's SQL (second).
     check: Callable[[str, str], None]
     differences: list[str] = field(default_factory=list)
+    # The variables that some line keeps today's value of.
+    fixed: set[str] = field(default_factory=set)
     # In a JavaScript loop, where nothing may keep the first item's value; in a branch that today's variables turn off.
     in_loop: bool = False
     turned_off: bool = False
@@ -78,6 +80,7 @@ class TemplateTranslator:
         if fixed and self.in_loop:
             raise Untranslatable(reason)
         if fixed:
+            self.fixed.update(fixed)
             self.differences.append(f"line {node.lineno} keeps today's value of {', '.join(fixed)}: {reason}")
 
     def _macros_in(self, node: nodes.Node) -> dict[str, Any]:
@@ -169,6 +172,8 @@ class TemplateTranslator:
 
     def _both_branches(self, node: nodes.If, is_true: bool) -> str:
         test = self.expressions.translate(node.test)
+        if rules.constant(test) is not None:
+            return self.block(node.body if is_true else node.else_)
         yes = self._nested(turned_off=self.turned_off or not is_true)
         no = self._nested(turned_off=self.turned_off or is_true)
         texts = yes.block(node.body), no.block(node.else_)

@@ -2,6 +2,8 @@
 
 import datetime
 import json
+import re
+from collections.abc import Iterable
 from typing import Any
 
 from . import javascript
@@ -16,25 +18,43 @@ def variable(name: str) -> str:
 class Variables:
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
-        # Those that some SQL counts on being unset.
-        self._unset: set[str] = set()
 
     def declare(self, name: str, value: Any) -> Code:
-        source = variable(name)
+        """For one that the project sets."""
         if value is None:
-            if name in self.values:
-                raise Untranslatable(f"{name} has different values in different places")
-            self._unset.add(name)
-            return Code(f"{source} ?? null", compound=True)
-        if isinstance(value, bool):
-            # Set again in Dataform, it may well be spelt as in Python.
-            text, code = json.dumps(value), Code(f'{source}.toLowerCase() === "true"', "boolean", compound=True)
-        elif isinstance(value, int | float):
-            text, code = str(value), Code(f"Number({source})", "number", sql=javascript.hole(source))
-        elif isinstance(value, str | datetime.date):
-            text, code = str(value), Code(source, "string")
-        else:
-            text, code = json.dumps(value, default=str, ensure_ascii=False), Code(f"JSON.parse({source})")
-        if name in self._unset or self.values.setdefault(name, text) != text:
+            return self.with_default(name, None)
+        if self.values.setdefault(name, _text(value)) != _text(value):
             raise Untranslatable(f"{name} has different values in different places")
-        return code
+        return _converted(Code(variable(name), "string"), value)
+
+    def with_default(self, name: str, default: Any) -> Code:
+        """For one that is not set. As in dbt, each use has a default of its own."""
+        if name in self.values:
+            raise Untranslatable(f"{name} has different values in different places")
+        if isinstance(default, bool):
+            # `false` often stands for "not set", where the value is a name.
+            flag = f"jinja.flag({variable(name)}, {_text(default)})"
+            return Code(flag, sql=javascript.hole(f"jinja.str({flag})"))
+        fallback = "null" if default is None else javascript.string(_text(default))
+        text = Code(f"{variable(name)} ?? {fallback}", "any" if default is None else "string", compound=True)
+        return text if default is None else _converted(text, default)
+
+    def read_in(self, texts: Iterable[str]) -> dict[str, str]:
+        code = "\n".join(texts)
+        return {
+            name: text for name, text in self.values.items() if re.search(rf"{re.escape(variable(name))}(?!\w)", code)
+        }
+
+
+def _text(value: Any) -> str:
+    is_plain = isinstance(value, int | float | str | datetime.date) and not isinstance(value, bool)
+    return str(value) if is_plain else json.dumps(value, default=str, ensure_ascii=False)
+
+
+def _converted(text: Code, value: Any) -> Code:
+    if isinstance(value, bool):
+        # Set again in Dataform, it may well be spelt as in Python.
+        return Code(f'{text.operand}.toLowerCase() === "true"', "boolean", compound=True)
+    if isinstance(value, int | float):
+        return Code(f"Number({text.source})", "number", sql=javascript.hole(text.source))
+    return text if isinstance(value, str | datetime.date) else Code(f"JSON.parse({text.source})")

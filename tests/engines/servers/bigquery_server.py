@@ -4,6 +4,7 @@ import itertools
 import sys
 import threading
 
+import bigquery_scripts
 import uvicorn
 from crucible.dialects.bigquery import errors, metadata
 from crucible.dialects.bigquery.translate import translate_query
@@ -81,8 +82,15 @@ def execute_checked(pipeline: Pipeline, session: Session, sql: str, params: None
         raise errors.invalid("The query is too large. The maximum standard SQL query length is 1024.00K characters.")
     with one_at_a_time, pipeline.engine.cursor(session) as cursor:
         context = ExecContext(pipeline.engine, pipeline.dialect, session, cursor, params)
+
+        def run(text: str) -> list[Result]:
+            return [run_statement(statement, paths, context) for statement, paths in checker.split(text)]
+
         try:
-            return [run_statement(statement, paths, context) for statement, paths in checker.split(sql)]
+            if not bigquery_scripts.IS_SCRIPT.search(sql):
+                return run(sql)
+            plain = bigquery_scripts.statements(sql, lambda query: run(query)[0].rows[0][0])
+            return [result for statement in plain for result in run(statement)]
         except ServerError as error:
             raise errors.invalid(f"ZetaSQL: {error}") from error
 

@@ -122,7 +122,7 @@ def _sections(status: Status, quote: Quote) -> list[Section]:
     others = [row for row in status["incidents"] if row["kind"] in ("job_overdue", "rows_dropped", "node_creeping")]
     others = status["incidents"] if status["jobs"] else others
     return [
-        *section("Jobs", status["jobs"], lambda row: Item(describe_job(row, quote))),
+        *section("Jobs", status["jobs"], lambda row: Item(describe_job(row, status["jobs"], quote))),
         *section("Open incidents", others, lambda row: Item(describe_incident(row, quote))),
         *section("Failures", status["failures"], problem),
         *section("Warnings", status["warnings"], problem),

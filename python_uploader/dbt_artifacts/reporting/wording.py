@@ -63,9 +63,9 @@ def subject_of(incident: Row, quote: Quote) -> str:
     return quote(short_name(incident["node_id"])) if incident["node_id"] else f"Job {quote(incident['job_name'] or '')}"
 
 
-def describe_job(job: Row, quote: Quote) -> str:
+def describe_job(job: Row, jobs: list[Row], quote: Quote) -> str:
     text = quote(job["job_name"])
-    text += f" ({quote(job['first_command'])})" if job["first_command"] != job["job_name"] else ""
+    text += f" ({quote(job['first_command'])})" if sum(row["job_name"] == job["job_name"] for row in jobs) > 1 else ""
     text += " is overdue. Its last run" if job["is_overdue"] else ": its last run"
     text += f", at {job['latest_run_at']:%Y-%m-%d %H:%M} UTC, {VERDICTS[job['latest_outcome']]}"
     text += f": {quote(job['unended_step'])}" if job["unended_step"] and job["latest_outcome"] != "error" else ""

@@ -20,6 +20,12 @@
 {%- endmacro %}
 
 
+{# Run by the last task of an Airflow DAG. #}
+{% macro record_airflow_tasks() %}
+    {%- do dbt_artifacts.guarded(dbt_artifacts.record_task_states, none, "the DAG run's outcome", '') %}
+{%- endmacro %}
+
+
 {# Each step is attempted, so that no error fails the run unless the project asks for that. #}
 {% macro guarded(record, results, subject, advice) %}
     {%- set attempt, progress = dbt_artifacts.attempt, {} %}

@@ -19,7 +19,7 @@ models:
         description: When the invocation started, in UTC. Filter on this to read less.
       - &dbt_command
         name: dbt_command
-        description: The command, such as `run`, `build` or `freshness`. A retry has the command that it repeats.
+        description: The command, such as `run`, `build` or `freshness`. A retry has the command that it repeats. For Airflow, `task` is a task without dbt, and `skip` holds the nodes that it held back.
       - &full_refresh_flag
         name: full_refresh_flag
         description: Whether `--full-refresh` was given.

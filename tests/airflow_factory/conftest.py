@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.airflow_factory.projects import REPOSITORY, DagFolder
+from tests.airflow_factory.projects import BIN, REPOSITORY, DagFolder, run, succeed
 from tests.airflow_factory.stand_ins import http_server
 
 # Airflow reads its settings on import, before any fixture runs.
@@ -19,6 +19,8 @@ os.environ.update(
     AIRFLOW_HOME=str(AIRFLOW_HOME),
     AIRFLOW__CORE__LOAD_EXAMPLES="False",
     AIRFLOW__COSMOS__CACHE_DIR=str(AIRFLOW_HOME / "cache"),
+    # Airflow 2 cannot encrypt with the newest `cryptography`.
+    AIRFLOW__CORE__FERNET_KEY="",
     # No test may find the machine's own cluster or Docker engine.
     KUBECONFIG=str(AIRFLOW_HOME / "no_cluster"),
     DOCKER_HOST=f"unix://{AIRFLOW_HOME}/no_docker",
@@ -36,6 +38,11 @@ SHOP = {
     "models/recent.sql": "{{ config(materialized='ephemeral') }} select * from {{ ref('paid') }}",
     "models/revenue.sql": "select * from {{ ref('recent') }}",
     "models/lone.sql": "select 1 as id",
+    "selectors.yml": """
+        selectors:
+          - name: nightly
+            definition: {method: path, value: models/lone.sql}
+    """,
     "models/schema.yml": """
         models:
           - {name: orders, columns: [{name: id, data_tests: [unique]}]}
@@ -49,6 +56,11 @@ SHOP = {
 def shop(tmp_path_factory):
     """A project without this package, parsed by dbt."""
     return DagFolder(tmp_path_factory.mktemp("shop")).with_project(SHOP, package=False)
+
+
+@pytest.fixture(scope="session")
+def airflow_database():
+    succeed(run(BIN / "airflow", "db", "migrate"))
 
 
 @pytest.fixture

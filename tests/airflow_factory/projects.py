@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from datetime import datetime, timezone
+from importlib.metadata import version
 from pathlib import Path
 from textwrap import dedent
 from types import SimpleNamespace
@@ -29,8 +30,8 @@ class DagFolder:
             _write(self.path / "config" / (name if "." in name else f"{name}.yml"), text)
         return self
 
-    def with_project(self, files, package, hook=False):
-        settings = {"name": "shop", "profile": "shop"}
+    def with_project(self, files, package, hook=False, **settings):
+        settings |= {"name": "shop", "profile": "shop"}
         if hook:
             settings["on-run-end"] = ["{{ dbt_artifacts.upload_results(results) }}"]
         profile = {"shop": {"target": "dev", "outputs": {"dev": {"type": "duckdb", **self.connection}}}}
@@ -52,7 +53,7 @@ class DagFolder:
         with DbtAirflowFactory(dag_path=self.path, environment=environment, **options) as factory:
             return factory.create()
 
-    def airflow_dags_test(self, dag_id, **env):
+    def airflow_dags_test(self, dag_id, then="", **env):
         _write(
             self.path / "dag.py",
             f"""
@@ -60,9 +61,13 @@ class DagFolder:
 
             with DbtAirflowFactory(dag_id={dag_id!r}, dag_path={str(self.path)!r}, environment="prod") as factory:
                 dag = factory.create()
+            {then}
             """,
         )
         env = os.environ | {"AIRFLOW__CORE__DAGS_FOLDER": str(self.path)} | env
+        if version("apache-airflow").startswith("2."):
+            # Cosmos's dataset aliases must be in the database, as the scheduler would have them.
+            succeed(run(BIN / "airflow", "dags", "reserialize", env=env))
         return run(BIN / "airflow", "dags", "test", dag_id, "2026-03-01", env=env)
 
     def query(self, sql):
@@ -93,7 +98,6 @@ def rendered(task):
         task_id=task.task_id,
         try_number=2,
         map_index=-1,
-        log_url=f"http://localhost/dags/{task.dag_id}/runs/night/tasks/{task.task_id}?try_number=2",
     )
     context = {
         "dag": task.dag,

@@ -23,6 +23,8 @@ class _Handler(BaseHTTPRequestHandler):
         reply = route(request)
         self.send_response(reply if isinstance(reply, int) else 200)
         self.send_header("Content-Type", "application/json")
+        if reply == 429:
+            self.send_header("Retry-After", "1")
         if isinstance(reply, bytes):
             # Docker's client takes over the socket after the headers, and would miss what came with them.
             self.send_header("Connection", "keep-alive")

@@ -2,13 +2,18 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 import yaml
-from airflow.sdk import DAG
+from airflow.providers.common.compat.sdk import DAG
 from cosmos import DbtTaskGroup
 
-from dbt_artifacts_airflow import translate_configs
+from dbt_artifacts_airflow import AirflowDagFactory, ConfigError, DbtAirflowFactory, translate_configs
+from dbt_artifacts_airflow.links import IS_AIRFLOW_2
 from tests.airflow_factory.projects import REPOSITORY, rendered
 
 LONE = "dbt.lone_run"
+
+
+def schedule_of(dag):
+    return dag.schedule_interval if IS_AIRFLOW_2 else dag.schedule
 
 
 def command_of(task):
@@ -30,16 +35,16 @@ def test_the_environment_is_merged_over_base(folder):
         }
     ).dag()
     task = dag.get_task(LONE)
-    assert (dag.dag_id, dag.schedule, dag.tags) == ("shop", "0 12 * * *", {"c"})
+    assert (dag.dag_id, schedule_of(dag), set(dag.tags)) == ("shop", "0 12 * * *", {"c"})
     assert (task.owner, task.retries, task.retry_delay) == ("data", 3, timedelta(minutes=5))
     assert task.env == {"KEPT": "base", "CHANGED": "prod"}
     assert task.vars is None
 
 
 def test_the_factory_names_the_dag_and_may_rename_files(folder):
-    folder.write({"base/hourly": "dag: {dag_id: ignored, schedule: 1h}"})
+    folder.write({"base/hourly": "dag: {dag_id: ignored, schedule: 1h, start_date: 2026-01-01}"})
     dag = folder.dag(dag_id="mine", file_names={"airflow": "hourly.yml"})
-    assert (dag.dag_id, dag.schedule) == ("mine", timedelta(hours=1))
+    assert (dag.dag_id, schedule_of(dag)) == ("mine", timedelta(hours=1))
 
 
 @pytest.mark.parametrize(
@@ -112,7 +117,7 @@ def test_variables_stay_text(folder, monkeypatch):
         }
     ).dag()
     task = dag.get_task(LONE)
-    assert (task.owner, task.retries, task.pool, dag.tags) == (owner, 4, "small_pool", {"x", "y"})
+    assert (task.owner, task.retries, task.pool, set(dag.tags)) == (owner, 4, "small_pool", {"x", "y"})
     assert task.profile_config.target_name == "blue"
 
 
@@ -186,8 +191,9 @@ def test_settings_without_effect_are_reported(folder, caplog):
             "base/k8s": "namespace: data",
         }
     ).dag()
-    for expected in ("`use_task_group`", "`save_points`", "`dag.default_view`", "`load_mode`", "k8s.yml: not used"):
+    for expected in ("`use_task_group`", "`save_points`", "`load_mode`", "k8s.yml: not used"):
         assert expected in caplog.text
+    assert ("`dag.default_view`" in caplog.text) != IS_AIRFLOW_2
 
 
 def test_translate_configs_builds_a_task_group(folder):
@@ -235,3 +241,41 @@ def test_the_example_maps_a_snowflake_connection(folder, monkeypatch, mapping):
     assert expected.items() <= profile["snowflake"]["outputs"]["snowflake"].items()
     assert list(env.values()) == ["dummy"]
     assert "dummy" not in str(profile)
+
+
+@pytest.mark.parametrize("start", ["", "default_args: {start_date: 2026-03-01}"])
+def test_a_time_zone(folder, start):
+    dag = folder.write({"prod/airflow": f"dag: {{timezone: Europe/Berlin, schedule: 0 6 * * *}}\n{start}"}).dag()
+    assert dag.timezone.name == "Europe/Berlin"
+    assert not start or dag.get_task("start").start_date.timestamp() == 1772319600, "midnight in Berlin"
+    with pytest.raises(ConfigError, match="must be a time zone"):
+        folder.write({"prod/airflow": "dag: {timezone: Europe/Berlim}"}).dag()
+
+
+@pytest.mark.parametrize("schedule", ["s3://lake/orders", ["s3://lake/orders"]])
+def test_assets_as_the_schedule(folder, schedule):
+    dag = folder.write({"prod/airflow": f"dag: {{schedule: {schedule}, start_date: 2026-01-01}}"}).dag()
+    condition = getattr(dag.timetable, "asset_condition", None) or dag.timetable.dataset_condition
+    assert [asset.uri for asset in condition.objects] == ["s3://lake/orders"]
+
+
+@pytest.mark.parametrize("environment", ["dev", "without_a_folder"])
+def test_the_dag_file_and_layout_of_dbt_airflow_factory(folder, environment):
+    (folder.path / "config" / "base" / "execution_env.yml").unlink()
+    folder.write(
+        {
+            "base/airflow": "dag: {dag_id: shop, schedule_interval: '0 12 * * *', start_date: 2026-01-01}",
+            "base/dbt": "target: local\ntarget_type: bigquery\nvars: {a: 1}",
+            "base/k8s": "image: dbt:1\nnamespace: data",
+            "dev/dbt": "vars: {b: 2}",
+        }
+    )
+    task = AirflowDagFactory(str(folder.path), environment).create().get_task("dbt.lone_run")
+    assert (task.image, task.namespace) == ("dbt:1", "data")
+    assert task.vars == ({"b": 2} if environment == "dev" else {"a": 1})
+
+
+def test_a_task_group_in_a_dag_of_ones_own_holds_back_as_the_whole_dag_does(folder):
+    with DAG("own") as dag:
+        DbtAirflowFactory(dag_path=folder.path, environment="prod").task_group("shop")
+    assert dag.get_task("shop.revenue_has_orders_test").upstream_task_ids == {"shop.revenue_run", "shop.orders.run"}

@@ -8,9 +8,12 @@ import yaml
 from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
 from kubernetes.client import ApiClient, Configuration
 
+from dbt_artifacts_airflow.links import IS_AIRFLOW_2
 from tests.airflow_factory.projects import BIN, rendered, run, succeed
 
+RUN_PAGE = "grid?dag_run_id=night" if IS_AIRFLOW_2 else "runs/night"
 RUN_CONTEXT = {
+    "DBT_ENV_CUSTOM_ENV_JOB_URL": f"http://localhost:8080/dags/shop/{RUN_PAGE}",
     "DBT_ENV_CUSTOM_ENV_AIRFLOW_CTX_DAG_ID": "shop",
     "DBT_ENV_CUSTOM_ENV_AIRFLOW_CTX_DAG_RUN_ID": "night",
     "DBT_ENV_CUSTOM_ENV_AIRFLOW_CTX_TASK_ID": "dbt.lone_run",

@@ -3,11 +3,12 @@
 import json
 
 import pytest
+from airflow.providers.common.compat.sdk import AirflowException
 from airflow.providers.docker.exceptions import DockerContainerFailedException
-from airflow.sdk.exceptions import AirflowException
 from kubernetes.client import models as k8s
 
 from dbt_artifacts_airflow.failures import remember_failures
+from dbt_artifacts_airflow.links import IS_AIRFLOW_2
 from tests.airflow_factory.projects import BIN, rendered, run
 
 DBT_OUTPUT = """\x1b[0m06:00:01  Running with dbt=1.11.0
@@ -32,7 +33,7 @@ def folder(folder, server, monkeypatch):
 
 
 def notify(task, context, exception=None):
-    [callback] = task.on_failure_callback
+    [callback] = [task.on_failure_callback] if IS_AIRFLOW_2 else task.on_failure_callback
     callback(context | {"exception": exception})
 
 
@@ -107,7 +108,12 @@ def test_a_template_places_the_fields_and_they_stay_text(folder, server):
     ] == [
         "🔴 **model.shop.lone**",
         r"\[a\](b) \*{url}\*",
-        "shop 2026-03-01T00:00:00+00:00 https://airflow.example.com/dags/shop/runs/night/tasks/dbt.lone_run?try_number=2",
+        "shop 2026-03-01T00:00:00+00:00 https://airflow.example.com/dags/shop/"
+        + (
+            "grid?dag_run_id=night&task_id=dbt.lone_run&tab=logs"
+            if IS_AIRFLOW_2
+            else "runs/night/tasks/dbt.lone_run?try_number=2"
+        ),
     ]
 
 
@@ -124,3 +130,14 @@ def test_a_broken_channel_does_not_stop_the_next(folder, server, caplog):
     assert "broken" in server.bodies("/slack")[0]["text"]
     assert "Could not send the teams notice" in caplog.text
     assert "Could not send the google_chat notice" in caplog.text
+
+
+@pytest.mark.parametrize(("kind", "connection"), [("slack", "slack"), ("teams", "teams"), ("google_chat", "chat")])
+def test_a_notice_is_sent_after_the_wait_that_a_429_asks_for(folder, server, kind, connection):
+    server.routes[f"/{connection}"] = lambda _: 429 if len(server.requests) == 1 else "ok"
+    folder.write({"prod/airflow": f"failure_handlers: [{{type: {kind}, connection_id: {connection}}}]"})
+    task = folder.dag().get_task("dbt.lone_run")
+    notify(task, rendered(task), RuntimeError("broken"))
+    refused, accepted = server.requests
+    assert accepted.body == refused.body
+    assert accepted.time - refused.time >= 1

@@ -10,7 +10,8 @@ import pytest
 import yaml
 
 from dbt_artifacts_airflow.history import upload_artifacts
-from tests.airflow_factory.projects import BIN, REPOSITORY, DagFolder, query, rendered, run, succeed
+from dbt_artifacts_airflow.links import IS_AIRFLOW_2
+from tests.airflow_factory.projects import REPOSITORY, DagFolder, query, rendered, run, succeed
 from tests.airflow_factory.stand_ins import http_server, smtp_server
 
 DEMO = REPOSITORY / "integrations" / "airflow" / "demo.py"
@@ -29,7 +30,7 @@ def running_demo(request, tmp_path_factory):
     """The longest run starts first, beside the others, if a selected test needs it."""
     folder = tmp_path_factory.mktemp("demo")
     with ThreadPoolExecutor() as background:
-        is_needed = any("demo" in test.fixturenames for test in request.session.items)
+        is_needed = not IS_AIRFLOW_2 and any("demo" in test.fixturenames for test in request.session.items)
         yield folder, is_needed and background.submit(run, sys.executable, DEMO, folder)
 
 
@@ -38,11 +39,6 @@ def demo(running_demo):
     folder, process = running_demo
     succeed(process.result())
     return folder
-
-
-@pytest.fixture(scope="module")
-def airflow_database():
-    succeed(run(BIN / "airflow", "db", "migrate"))
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +94,7 @@ def test_a_retry_shows_and_the_hook_and_upload_do_not_double(troubled):
         ("dbt.flaky_run", 2, True),
         ("dbt.broken_run", 1, False),
         ("dbt.dbt_artifacts", 1, False),
-    ]
+    ], "the last task adds nothing to a failure that dbt recorded"
     assert len({row[3] for row in rows}) == 1
     assert troubled.folder.query(
         "select name, status from fct_dbt__model_executions where node_id like 'model.shop.%' order by run_started_at"
@@ -143,7 +139,7 @@ def test_teams(troubled):
     assert details["type"] == "TextRun"
     assert "model.shop.broken" in details["text"]
     assert MARKUP in details["text"]
-    assert "/tasks/dbt.broken_run" in card["actions"][0]["url"]
+    assert "dbt.broken_run" in card["actions"][0]["url"]
 
 
 def test_email(troubled):
@@ -186,6 +182,7 @@ def test_a_failed_upload_is_logged_and_does_not_fail_the_task(folder, tmp_path, 
     assert "not in the run history: its upload failed" in caplog.text
 
 
+@pytest.mark.skipif(IS_AIRFLOW_2, reason="the demo installs the newest Airflow")
 def test_the_demo_is_one_job_run_with_a_critical_path_across_tasks(demo):
     database = demo / "warehouse.duckdb"
     invocations = query(

@@ -3,8 +3,7 @@ import os
 import sys
 
 import pytest
-from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.serialization.serialized_objects import DagSerialization
+from airflow.serialization import serialized_objects
 
 from dbt_artifacts_airflow import ConfigError
 from tests.airflow_factory.projects import run, succeed
@@ -13,7 +12,8 @@ from tests.airflow_factory.projects import run, succeed
 def parents(dag):
     """As the scheduler sees them, after the DAG has been stored."""
     dag.validate()
-    stored = DagSerialization.from_dict(DagSerialization.to_dict(dag))
+    serializer = getattr(serialized_objects, "DagSerialization", None) or serialized_objects.SerializedDAG
+    stored = serializer.from_dict(serializer.to_dict(dag))
     stored.task_group.topological_sort()
     return {
         task.task_id.removeprefix("dbt."): {parent.removeprefix("dbt.") for parent in task.upstream_task_ids}
@@ -21,12 +21,15 @@ def parents(dag):
     }
 
 
-def add_package(folder, used_by=None):
+def add_package(folder, used_by=None, hook=False):
     file = folder.path / "manifest.json"
     manifest = json.loads(file.read_text())
     for name in ("invocations", "fct_dbt__invocations"):
         node = manifest["nodes"]["model.shop.lone"] | {"package_name": "dbt_artifacts", "name": name}
         manifest["nodes"][f"model.dbt_artifacts.{name}"] = node | {"depends_on": {"nodes": []}}
+    if hook:
+        code = {"resource_type": "operation", "raw_code": "{{ dbt_artifacts.upload_results(results) }}"}
+        manifest["nodes"]["operation.shop.shop-on-run-end-0"] = manifest["nodes"]["model.shop.lone"] | code
     if used_by:
         manifest["nodes"][used_by]["depends_on"]["nodes"].append("model.dbt_artifacts.fct_dbt__invocations")
     file.write_text(json.dumps(manifest))
@@ -45,10 +48,10 @@ def test_ephemeral_models_keep_the_chain_and_tests_follow_their_models(folder):
         "paid.test": {"paid.run"},
         "recent_run": {"paid.test"},
         "revenue_run": {"recent_run"},
-        "revenue_has_orders_test": {"revenue_run", "orders.test"},
+        "revenue_has_orders_test": {"revenue_run", "orders.run"},
         "end": {"lone_run", "revenue_has_orders_test"},
     }
-    empty = {task.task_id for task in dag.tasks if isinstance(task, EmptyOperator)}
+    empty = {task.task_id for task in dag.tasks if task.task_type == "EmptyOperator"}
     assert empty == {"start", "end", "dbt.paid.run", "dbt.recent_run"}
 
 
@@ -91,6 +94,24 @@ def test_the_packages_models_are_one_last_task(folder, kind):
     assert (task.select, task.trigger_rule) == ("package:dbt_artifacts", "all_done")
 
 
+@pytest.mark.parametrize("kind", ["bash", "k8s", "docker"])
+def test_the_outcome_waits_for_every_task_and_does_not_decide_the_run(folder, kind):
+    folder.write(
+        {
+            "prod/execution_env": f"type: {kind}\nimage: dbt",
+            "prod/cosmos": "operator_args: {full_refresh: true, dbt_cmd_flags: [--fail-fast]}",
+        }
+    )
+    dag = add_package(folder, hook=True).dag()
+    graph, task = parents(dag), dag.get_task("dbt_artifacts_outcome")
+    assert {leaf.task_id for leaf in dag.leaves} == {"end", task.task_id}
+    # The test of both is held back as soon as either fails.
+    assert {"revenue_run", "dbt_artifacts"} <= graph[task.task_id]
+    assert task.trigger_rule == "all_done"
+    assert not {"--full-refresh", "--fail-fast"} & {*task.add_cmd_flags(), *task.dbt_cmd_flags}
+    assert kind != "docker" or "--project-dir" in task.dbt_cmd_flags
+
+
 def test_the_packages_models_are_no_task(folder):
     without = parents(folder.dag())
     assert parents(add_package(folder).write({"prod/cosmos": "dbt_artifacts: {build_models: false}"}).dag()) == without
@@ -102,9 +123,11 @@ def test_a_model_built_on_the_package_waits_for_it(folder):
     assert graph["dbt_artifacts"] == {"recent_run", "lone_run"}
 
 
-def test_a_selector_cannot_bring_the_packages_models_back(folder):
-    with pytest.raises(ConfigError, match=r"`render_config\.selector`.*Use `select`"):
-        add_package(folder).write({"prod/cosmos": "render_config: {selector: nightly}"}).dag()
+def test_a_selector_does_not_bring_the_packages_models_back(folder):
+    folder.write({"prod/cosmos": "render_config: {selector: nightly}"})
+    assert parents(add_package(folder).dag()).keys() == {"start", "lone_run", "dbt_artifacts", "end"}
+    with pytest.raises(ConfigError, match=r"`render_config\.selector`.*Did you mean `nightly`"):
+        folder.write({"prod/cosmos": "render_config: {selector: nihgtly}"}).dag()
 
 
 @pytest.mark.parametrize("enable", [True, False])
@@ -121,8 +144,9 @@ def test_dbt_waits_for_airbyte(folder, enable):
 
 PARSE = """
 import json, sys
-from airflow.serialization.serialized_objects import LazyDeserializedDAG
+from airflow.serialization import serialized_objects
 from dbt_artifacts_airflow import DbtAirflowFactory
+from dbt_artifacts_airflow.links import IS_AIRFLOW_2
 
 events = []
 watched = ("socket.connect", "socket.getaddrinfo", "sqlite3.connect", "subprocess.Popen", "os.system", "os.exec")
@@ -130,12 +154,14 @@ sys.addaudithook(lambda event, details: event in watched and events.append([even
 environments = ("prod", "k8s", "docker")
 dags = [DbtAirflowFactory(dag_path=sys.argv[1], environment=name).create() for name in environments]
 seen = {"events": list(events), "imported_dbt": "dbt.cli.main" in sys.modules}
-print(json.dumps(seen | {"versions": [LazyDeserializedDAG.from_dag(dag).hash for dag in dags]}))
+# Airflow 2 keeps no versions of a DAG.
+stored = not IS_AIRFLOW_2 and serialized_objects.LazyDeserializedDAG
+print(json.dumps(seen | {"versions": stored and [stored.from_dag(dag).hash for dag in dags]}))
 """
 
 
 def test_parsing_runs_nothing_opens_nothing_and_always_gives_the_same_version(folder):
-    add_package(folder).write(
+    add_package(folder, hook=True).write(
         {
             "base/airflow": "dag: {dag_id: shop}\nfailure_handlers: [{type: slack, connection_id: absent}]",
             "base/cosmos": "load_mode: dbt_ls\noperator_args: {envs: {A: '{{ var.value.absent }}'}}",

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dbt_artifacts_airflow.config.setting import ConfigError
-    from dbt_artifacts_airflow.factory import DbtAirflowFactory
+    from dbt_artifacts_airflow.factory import AirflowDagFactory, DbtAirflowFactory
     from dbt_artifacts_airflow.translate import CosmosConfigs, translate_configs
 
-__all__ = ["ConfigError", "CosmosConfigs", "DbtAirflowFactory", "translate_configs"]
+__all__ = ["AirflowDagFactory", "ConfigError", "CosmosConfigs", "DbtAirflowFactory", "translate_configs"]
 
 _MODULES = {
+    "AirflowDagFactory": "factory",
     "ConfigError": "config.setting",
     "CosmosConfigs": "translate",
     "DbtAirflowFactory": "factory",

@@ -9,6 +9,8 @@ from typing import Any
 
 import yaml
 
+from dbt_artifacts_airflow import links
+
 log = logging.getLogger(__name__)
 
 UPLOAD_TIMEOUT_SECONDS = 600
@@ -26,7 +28,7 @@ def pass_run_context(context: Any, operator: Any) -> None:
         "LOGICAL_DATE": logical_date and logical_date.isoformat(),
     }
     variables = {f"DBT_ENV_CUSTOM_ENV_AIRFLOW_CTX_{name}": value for name, value in values.items() if value}
-    operator.env = {**(operator.env or {}), **variables}
+    operator.env = {"DBT_ENV_CUSTOM_ENV_JOB_URL": links.of_run(context), **(operator.env or {}), **variables}
     # dbt reads them once in a process, and `airflow dags test` with `dbt_runner` runs every task in the same one.
     if dbt_events := sys.modules.get("dbt_common.events.functions"):
         dbt_events.reset_metadata_vars()
@@ -51,12 +53,13 @@ def upload_artifacts(project_dir: str, context: Any, **_: Any) -> None:
 
 def _run_uploader(target_dir: Path, context: Any) -> subprocess.CompletedProcess[str]:
     operator = context["task"]
-    profile = operator.profile_config
+    profile, virtualenv = operator.profile_config, getattr(operator, "virtualenv_dir", None)
+    dbt = str(Path(virtualenv, "bin", "dbt")) if virtualenv else operator.dbt_executable_path
     # With `invocation_mode: dbt_runner`, dbt ran in this process and still has its DuckDB file locked.
     if duckdb_adapter := sys.modules.get("dbt.adapters.duckdb.connections"):
         duckdb_adapter.DuckDBConnectionManager.close_all_connections()
     with profile.ensure_profile() as (profiles_file, secrets):
-        command = [*_uploader(operator.dbt_executable_path), "upload", str(target_dir)]
+        command = [*_uploader(dbt), "upload", str(target_dir)]
         command += ["--project-dir", str(target_dir.parent), "--profiles-dir", str(profiles_file.parent)]
         command += ["--profile", profile.profile_name, "--target", profile.target_name]
         if operator.vars:

@@ -1,6 +1,6 @@
 """Airbyte syncs, which finish before dbt starts."""
 
-from airflow.sdk import BaseOperator
+from airflow.providers.common.compat.sdk import BaseOperator
 
 from dbt_artifacts_airflow.config.arguments import arguments
 from dbt_artifacts_airflow.config.folder import ConfigFolder

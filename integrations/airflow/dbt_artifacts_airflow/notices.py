@@ -6,8 +6,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
+
+from dbt_artifacts_airflow import links
 from dbt_artifacts_airflow.config.schema import FailureHandler
 from dbt_artifacts_airflow.configuration import Configuration
 from dbt_artifacts_airflow.failures import failures_of
@@ -15,6 +18,8 @@ from dbt_artifacts_airflow.failures import failures_of
 log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 30
+# After a 429, which a burst of failed tasks brings.
+RETRIES = 5
 # Google Chat takes 4,096 characters, the fewest of the four.
 MAX_MESSAGE_LENGTH = 600
 MAX_FAILURES = 4
@@ -70,10 +75,6 @@ def _notice(handler: FailureHandler, context: Any) -> Notice:
         for node, message in failures[:MAX_FAILURES]
     ]
     more = f"\n\n… and {len(failures) - len(shown)} more" if len(failures) > len(shown) else ""
-    url = task.log_url
-    if handler.webserver_url:
-        address = urlsplit(url)
-        url = f"{handler.webserver_url.rstrip('/')}{address.path[address.path.index('/dags/') :]}?{address.query}"
     fields = {
         "task": task.task_id,
         "dag": task.dag_id,
@@ -83,7 +84,7 @@ def _notice(handler: FailureHandler, context: Any) -> Notice:
     }
     is_placed = "{node}" in handler.message_template and "{message}" in handler.message_template
     details = "" if is_placed else "\n\n".join(f"{node}\n{message}" for node, message in shown) + more
-    return Notice(handler, fields, url, details)
+    return Notice(handler, fields, links.of_log(context, handler.webserver_url), details)
 
 
 def _without_fences(text: str) -> str:
@@ -92,9 +93,14 @@ def _without_fences(text: str) -> str:
 
 def _send_slack(notice: Notice) -> None:
     from airflow.providers.slack.hooks.slack_webhook import SlackWebhookHook
+    from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
 
     text = notice.chat_text(lambda value: _without_fences(html.escape(value, quote=False)))
-    hook = SlackWebhookHook(slack_webhook_conn_id=str(notice.handler.connection_id), timeout=TIMEOUT_SECONDS)
+    hook = SlackWebhookHook(
+        slack_webhook_conn_id=str(notice.handler.connection_id),
+        timeout=TIMEOUT_SECONDS,
+        retry_handlers=[RateLimitErrorRetryHandler(RETRIES)],
+    )
     hook.send(text=text)
 
 
@@ -128,7 +134,8 @@ def _send_teams(notice: Notice) -> None:
 def _post(notice: Notice, payload: dict[str, Any]) -> None:
     from airflow.providers.http.hooks.http import HttpHook
 
-    hook = HttpHook(http_conn_id=str(notice.handler.connection_id))
+    retry = Retry(RETRIES, connect=0, read=0, other=0, status_forcelist=[429], allowed_methods=None, backoff_factor=1)
+    hook = HttpHook(http_conn_id=str(notice.handler.connection_id), adapter=HTTPAdapter(max_retries=retry))
     extra = hook.get_connection(hook.http_conn_id).extra_dejson
     options: dict[str, Any] = {"timeout": TIMEOUT_SECONDS}
     if isinstance(extra.get("proxy"), str):

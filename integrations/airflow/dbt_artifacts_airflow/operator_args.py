@@ -13,7 +13,6 @@ from dbt_artifacts_airflow.config.values import Envs, Texts
 from dbt_artifacts_airflow.config.variables import with_variables
 from dbt_artifacts_airflow.configuration import Configuration
 
-_COSMOS_NAMES = {"bash": "local", "k8s": "kubernetes", "docker": "docker"}
 _ENV_KEYS = ("envs", "env", "environment")
 _TYPES: dict[str, Any] = {
     "envs": Envs,
@@ -36,7 +35,7 @@ _SET_ELSEWHERE = {
 
 def operator_class(config: Configuration, command: str = "Run") -> Any:
     """Imported on demand: only the provider in use needs to be installed."""
-    mode = _COSMOS_NAMES[config.execution.type]
+    mode = "local" if config.mode == "watcher" else config.mode
     try:
         return getattr(import_module(f"cosmos.operators.{mode}"), f"Dbt{command}{mode.capitalize()}Operator")
     except ImportError as failure:
@@ -58,7 +57,13 @@ def merged_operator_args(config: Configuration) -> dict[str, Any]:
     if not args.pop("retry_on_failure", True):
         args["retries"] = 0
     if not config.runs_on_worker and not {"image", "pod_template_file", "pod_template_dict"} & args.keys():
-        raise config.folder.read("execution_env")["image"].error(f"`type: {kind}` needs `repository` and `tag` here.")
+        image, problem = (
+            config.folder.read("execution_env")["image"],
+            f"`type: {kind}` needs `repository` and `tag` here.",
+        )
+        if not config.folder.is_of_dbt_airflow_factory:
+            raise image.error(problem)
+        image.warn(problem)
     if kind == "k8s":
         from dbt_artifacts_airflow import kubernetes
 
@@ -76,7 +81,8 @@ def _image(config: Configuration) -> dict[str, str]:
 
 
 def _layer(config: Configuration, setting: Setting) -> dict[str, Any]:
-    operator = operator_class(config)
+    watcher = config.mode == "watcher" and import_module("cosmos.operators.watcher").DbtRunWatcherOperator
+    operator = watcher or operator_class(config)
     for key, item in setting.items():
         if key in _SET_ELSEWHERE:
             raise item.error(f"Cosmos sets this for each task. {_SET_ELSEWHERE[key]}")

@@ -3,14 +3,12 @@
 # mypy: disable-error-code=import-untyped
 from typing import Any
 
-from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.sdk import BaseOperator, TaskGroup, TriggerRule
+from airflow.providers.common.compat.sdk import TaskGroup, TriggerRule
 from cosmos.airflow.task_group import DbtTaskGroup
 from cosmos.constants import TestBehavior
 
-from dbt_artifacts_airflow.configuration import PACKAGE, Configuration
-from dbt_artifacts_airflow.operator_args import operator_class
-from dbt_artifacts_airflow.translate import CosmosConfigs
+from dbt_artifacts_airflow.configuration import PACKAGE
+from dbt_artifacts_airflow.dbt_tasks import DbtTasks
 
 
 def hide_ephemeral_models(group: DbtTaskGroup) -> None:
@@ -20,7 +18,7 @@ def hide_ephemeral_models(group: DbtTaskGroup) -> None:
         if node.has_ephemeral_materialization:
             made = group.tasks_map[node_id]
             for task in list(made) if isinstance(made, TaskGroup) else [made]:
-                if isinstance(task, EmptyOperator):
+                if task.inherits_from_empty_operator:
                     _bypass(task)
                     hidden.add(task.task_id)
     for inner_group in group.get_task_group_dict().values():
@@ -39,31 +37,12 @@ def _bypass(task: Any) -> None:
     del task.task_group.children[task.task_id]
 
 
-def add_package_task(config: Configuration, cosmos: CosmosConfigs, group: DbtTaskGroup) -> BaseOperator:
+def add_package_task(tasks: DbtTasks) -> Any:
     """It runs last, even after a failure, except that the project's own models may be built on it."""
-    project, execution = cosmos["project_config"], cosmos["execution_config"]
-    others = list(group)
+    group, others = tasks.group, list(tasks.group)
     # `build` also runs the project's tests of these models, which no other task selects.
-    command = "Run" if cosmos["render_config"].test_behavior == TestBehavior.NONE else "Build"
-    task: BaseOperator = operator_class(config, command)(
-        **cosmos["operator_args"]
-        | {
-            "task_id": PACKAGE,
-            "task_group": group,
-            "select": f"package:{PACKAGE}",
-            "trigger_rule": TriggerRule.ALL_DONE,
-            "emit_datasets": False,
-            "project_dir": execution.project_path,
-            "profile_config": cosmos["profile_config"],
-            "env": project.env_vars,
-            "vars": project.dbt_vars,
-            "partial_parse": project.partial_parse,
-            "dbt_executable_path": execution.dbt_executable_path,
-            "invocation_mode": execution.invocation_mode,
-            "install_deps": execution.install_dbt_deps,
-            "cache_dir": group.dbt_graph.cache_dir,
-        }
-    )
+    command = "Run" if tasks.cosmos["render_config"].test_behavior == TestBehavior.NONE else "Build"
+    task = tasks.add(command, PACKAGE, select=f"package:{PACKAGE}", trigger_rule=TriggerRule.ALL_DONE)
     for node_id, node in group.dbt_graph.filtered_nodes.items():
         if node_id in group.tasks_map and any(parent.startswith(f"model.{PACKAGE}.") for parent in node.depends_on):
             task >> group.tasks_map[node_id]

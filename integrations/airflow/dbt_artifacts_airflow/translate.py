@@ -10,18 +10,17 @@ from typing import Any, TypedDict
 from cosmos.config import ExecutionConfig, ProfileConfig, ProjectConfig, RenderConfig
 from cosmos.constants import ExecutionMode, InvocationMode, LoadMode, SeedRenderingBehavior
 from cosmos.dbt.project import get_dbt_packages_subpath
-from cosmos.dbt.selector import validate_filters
+from cosmos.dbt.selector import YamlSelectors, validate_filters
 from cosmos.exceptions import CosmosValueError
 
 from dbt_artifacts_airflow import containers, failures, history, profiles
 from dbt_artifacts_airflow.config.arguments import arguments
 from dbt_artifacts_airflow.config.folder import ConfigFolder
+from dbt_artifacts_airflow.config.setting import Setting, suggest
 from dbt_artifacts_airflow.config.values import OneOrMany
 from dbt_artifacts_airflow.config.variables import with_variables
 from dbt_artifacts_airflow.configuration import PACKAGE, Configuration
 from dbt_artifacts_airflow.operator_args import merged_operator_args
-
-_MODES = {"bash": ExecutionMode.LOCAL, "k8s": ExecutionMode.KUBERNETES, "docker": ExecutionMode.DOCKER}
 
 
 class CosmosConfigs(TypedDict):
@@ -61,7 +60,7 @@ def translate(config: Configuration) -> CosmosConfigs:
     )
     render = _render_config(config, emit_datasets=args.pop("emit_datasets", True))
     execution = ExecutionConfig(
-        **{"execution_mode": _MODES[config.execution.type], "dbt_project_path": config.project_dir} | overrides
+        **{"execution_mode": ExecutionMode(config.mode), "dbt_project_path": config.project_dir} | overrides
     )
     return CosmosConfigs(
         project_config=project,
@@ -74,13 +73,16 @@ def translate(config: Configuration) -> CosmosConfigs:
 
 def _execution_overrides(config: Configuration, args: dict[str, Any]) -> dict[str, Any]:
     setting = with_variables(config.folder.read("cosmos")["execution_config"])
-    for key, place in (("execution_mode", "`type` in execution_env.yml"), ("dbt_project_path", "`project_dir_path`")):
-        if setting[key].value:
-            raise setting[key].error(f"remove it, and set {place}.")
+    if setting["dbt_project_path"].value:
+        raise setting["dbt_project_path"].error("remove it, and set `project_dir_path`.")
     moved = {key: args.pop(key) for key in ("dbt_executable_path", "invocation_mode") if key in args}
     if "install_deps" in args:
         moved["install_dbt_deps"] = args.pop("install_deps")
-    return moved | arguments(setting, ExecutionConfig, types={"dbt_executable_path": str})
+    given = arguments(
+        setting, ExecutionConfig, types={"dbt_executable_path": str, "execution_mode": str, "virtualenv_dir": Path}
+    )
+    given.pop("execution_mode", None)
+    return moved | given
 
 
 def _dbt_command(config: Configuration, executable: str | None) -> list[str] | None:
@@ -137,7 +139,7 @@ def _render_config(config: Configuration, emit_datasets: bool) -> RenderConfig:
     options: dict[str, Any] = {
         "emit_datasets": emit_datasets,
         # A test of two models fails if it runs after the first alone.
-        "should_detach_multiple_parents_tests": True,
+        "should_detach_multiple_parents_tests": config.mode != "watcher",
         "seed_rendering_behavior": SeedRenderingBehavior("always" if config.airflow.seed_task else "none"),
     }
     options |= arguments(setting, RenderConfig, types={"select": OneOrMany, "exclude": OneOrMany})
@@ -150,12 +152,27 @@ def _render_config(config: Configuration, emit_datasets: bool) -> RenderConfig:
     options["load_method"] = LoadMode.DBT_MANIFEST
     for name in ("select", "exclude"):
         options[name] = [word for item in options.get(name, []) for word in item.split()]
+    if selector := options.pop("selector", None):
+        if options["select"] or options["exclude"]:
+            raise setting["selector"].error("cannot be combined with `select` or `exclude`. Keep one of them.")
+        options |= _selection(config, selector, setting["selector"])
     if config.has_package:
-        if options.get("selector"):
-            raise setting["selector"].error(f"would give each model of {PACKAGE} a task. Use `select` and `exclude`.")
         options["exclude"].append(f"package:{PACKAGE}")
     try:
         validate_filters(options["exclude"], options["select"])
         return RenderConfig(**options)
     except CosmosValueError as failure:
         raise setting.error(str(failure)) from None
+
+
+def _selection(config: Configuration, selector: str, setting: Setting) -> dict[str, list[str]]:
+    """As `select` and `exclude`, since Cosmos would leave nothing out of a selector."""
+    if selector not in config.selectors:
+        raise setting.error(f"the manifest has no such selector. {suggest(selector, config.selectors)}")
+    try:
+        parsed = YamlSelectors.parse(config.selectors, lax_parsing_enabled=True).get_parsed(selector)
+    except CosmosValueError as failure:
+        raise setting.error(str(failure)) from None
+    if not parsed:
+        raise setting.error("Cosmos cannot work this selector out from a manifest. Use `select` and `exclude`.")
+    return {name: list(parsed[name] or []) for name in ("select", "exclude")}

@@ -7,7 +7,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any, get_type_hints
 
-from airflow.sdk import TriggerRule
+from airflow.providers.common.compat.sdk import TriggerRule
 
 from dbt_artifacts_airflow.config.setting import Setting, suggest
 from dbt_artifacts_airflow.config.values import Duration, Moment

@@ -21,7 +21,14 @@ KNOWN_FILES = (
 
 
 class ConfigFolder:
-    def __init__(self, dag_path: str | Path, environment: str, file_names: dict[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        dag_path: str | Path,
+        environment: str,
+        file_names: dict[str, str] | None = None,
+        is_of_dbt_airflow_factory: bool = False,
+    ) -> None:
+        self.is_of_dbt_airflow_factory = is_of_dbt_airflow_factory
         self.dag_path = Path(dag_path).absolute()
         self._stems = {name: Path(file).stem for name, file in (file_names or {}).items()}
         for name in self._stems.keys() - KNOWN_FILES:
@@ -33,7 +40,10 @@ class ConfigFolder:
         environments = [folder.name for folder in root.iterdir() if folder.is_dir()]
         if environment not in environments:
             advice = suggest(str(environment), environments)
-            raise ConfigError(f"{root}: unknown environment `{environment}`. {advice} Or create a folder of that name.")
+            problem = f"{root}: unknown environment `{environment}`. {advice} Or create a folder of that name."
+            if not is_of_dbt_airflow_factory:
+                raise ConfigError(problem)
+            log.warning("%s Only `base` is used.", problem)
         self._folders = list(dict.fromkeys([root / environment, root / "base"]))
         self._files = [
             file
@@ -65,6 +75,8 @@ class ConfigFolder:
                 raise absent.error("this file is required. Create it.")
             return absent
         layers = tuple((file, read_yaml(file, is_template=name == "airflow")) for file in files)
+        if self.is_of_dbt_airflow_factory:
+            return Setting({**layers[-1][1], **layers[0][1]}, layers)
         return Setting(merge(layers[-1][1], layers[0][1]) or layers[-1][1], layers)
 
     def _refuse_misspelt_files(self) -> None:

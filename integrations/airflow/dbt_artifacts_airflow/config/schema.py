@@ -105,11 +105,17 @@ class History(Section):
     upload: bool = False
 
 
+class Operations(Section):
+    before: OneOrMany = []
+    after: OneOrMany = []
+
+
 class CosmosFile(Section):
     load_mode: Annotated[LoadMode, Lowercase] = LoadMode.DBT_MANIFEST
     operator_args: PassedThrough = {}
     execution_config: PassedThrough = {}
     render_config: PassedThrough = {}
+    run_operations: Operations = Operations()
     dbt_artifacts: History = History()
 
 

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 import pendulum
-from airflow.sdk import timezone
+from airflow.providers.common.compat.sdk import timezone  # type: ignore[attr-defined]
 from pydantic import BeforeValidator, PlainValidator
 from pytimeparse.timeparse import timeparse
 

@@ -5,7 +5,7 @@ from collections.abc import Container
 from typing import Any
 
 import jinja2
-from airflow.sdk import Variable
+from airflow.providers.common.compat.sdk import Variable
 from jinja2.sandbox import SandboxedEnvironment
 
 from dbt_artifacts_airflow.config.setting import Setting
@@ -18,7 +18,7 @@ class _Variables:
         self._as_json = as_json
 
     def get(self, name: str, default: Any = None) -> Any:
-        value = Variable.get(name, default=None, deserialize_json=self._as_json)
+        value = Variable.get(name, None, self._as_json)
         if value is None and default is None:
             return jinja2.StrictUndefined(hint=f"the Airflow Variable `{name}` is not set")
         return default if value is None else value

@@ -25,7 +25,7 @@
 
 {# A condition that leaves out this package's models. #}
 {% macro is_not_ours(column='node_id') %}
-    {%- do return('left(' ~ column ~ ", 20) <> 'model.dbt_artifacts.'") %}
+    {%- do return('substr(' ~ column ~ ", 1, 20) <> 'model.dbt_artifacts.'") %}
 {%- endmacro %}
 
 

@@ -24,7 +24,13 @@
         {%- do memory.update({'log': true}) %}
     {%- endif %}
     {%- set is_missing = name == 'starts' and not dbt_artifacts.has_log_table(table) %}
-    {%- do return(dbt_artifacts.empty_log_table(name) if is_missing else table) %}
+    {%- if is_missing %}{% do return(dbt_artifacts.empty_log_table(name)) %}{% endif %}
+
+    {%- set stored_time, columns = dbt_artifacts.dialect()['stored_time'], [] %}
+    {%- for column, kind in (dbt_artifacts.log_tables()[name]['columns'].items() if stored_time else []) %}
+        {%- do columns.append(stored_time.format(column) ~ ' as ' ~ column if kind == 'timestamp' else column) %}
+    {%- endfor %}
+    {%- do return('(select ' ~ columns | join(', ') ~ ' from ' ~ table ~ ')' if columns else table) %}
 {%- endmacro %}
 
 

@@ -166,7 +166,7 @@
 
 {# Lists of literals, because open-source Delta takes no subquery in a `delete`. #}
 {% macro delete_by_key(relation, expression, keys, dialect) %}
-    {%- for chunk in keys | select | batch(10000) %}
+    {%- for chunk in keys | select | batch([dialect['max_statement_bytes'] // 100, 10000] | min) %}
         {%- set quote = dialect['literal_prefix'] ~ "'" %}
         {%- set literals = dbt_artifacts.escape_text(chunk | join('\t'), dialect) | replace('\t', "', " ~ quote) %}
         {%- do dbt_artifacts.send_statement(

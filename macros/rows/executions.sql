@@ -30,6 +30,9 @@
         {%- for name, count in response | items if name in counts and count is number and 0 <= count < too_large %}
             {%- do counts.update({name: count | int}) %}
         {%- endfor %}
+        {%- if 'data_scanned_in_bytes' in response and response['data_scanned_in_bytes'] is number %}
+            {%- do counts.update({'bytes_processed': response['data_scanned_in_bytes']}) %}
+        {%- endif %}
         {%- set failures, message, seconds = result['failures'], result['message'], result['execution_time'] %}
 
         {%- set sql = result['compiled_code'] or '' %}

@@ -2,7 +2,7 @@ select
     invocations.command_invocation_id,
     versions.node_id,
     invocations.run_started_at,
-    versions.version_hash,
+    versions.version_hash as version_hash,
     versions.resource_type,
     versions.name,
     versions.database,

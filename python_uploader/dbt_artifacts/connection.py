@@ -95,7 +95,7 @@ class Connection:
                 self._create_views(models, dialect["query_view"])
             else:
                 select = inlining.with_ctes(select, models)
-            _, table = self._adapter.execute(dialect["query_prefix"] + select, fetch=True)
+            _, table = self._adapter.execute(dialect["query_prefix"] + select + dialect["query_suffix"], fetch=True)
         names = [name.lower() for name in table.column_names]
         return [dict(zip(names, map(_plain, row), strict=True)) for row in table.rows]
 

@@ -56,7 +56,10 @@
         from (
             select
                 copies.*,
-                case when adapter_response like '{' || '%' || '}' then adapter_response end as response,
+                case
+                    when adapter_response like '{' || '%' || '}'
+                        then {{ dialect['without_sql'].format('adapter_response') }}
+                end as response,
                 row_number() over (
                     partition by command_invocation_id, node_id order by query_completed_at
                 ) as copy_number

@@ -95,7 +95,7 @@
 
         {%- if literals and work['is_writing'] %}
             {%- set size = literals.values() | map('length') | sum + 200 %}
-            {%- if batch.size + size > 200000 %}
+            {%- if batch.size + size > 150000 %}
                 {%- do dbt_artifacts.update_rows(work, page, batch.rows) %}
                 {%- set batch.rows = {} %}
                 {%- set batch.size = 0 %}
@@ -110,14 +110,16 @@
 
 {% macro update_rows(work, page, rows) %}
     {%- if not rows %}{% do return(none) %}{% endif %}
-    {%- set sql %}
-        update {{ work['relations'][page['name']] }} set
+    {%- set values %}
         {% for column in rows.values() | map('list') | sum(start=[]) | unique %}
             {{ ',' if not loop.first }} {{ column }} = case {{ page['key'] }}
             {% for key, literals in rows.items() if column in literals %} when '{{ key }}' then {{ literals[column] }}
             {% endfor %} else {{ column }} end
         {% endfor %}
-        where {{ page['bounds'] }} and {{ page['key'] }} in ('{{ rows | join("', '") }}')
     {% endset %}
+    {%- set sql = work['dialect']['update'].format(
+        work['relations'][page['name']], values,
+        page['bounds'] ~ ' and ' ~ page['key'] ~ " in ('" ~ rows | join("', '") ~ "')"
+    ) %}
     {%- do dbt_artifacts.send_statement(sql, work['dialect']) %}
 {%- endmacro %}

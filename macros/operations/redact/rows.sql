@@ -89,18 +89,17 @@
 {% macro rename_stored_tests(work) %}
     {%- set dialect, executions = work['dialect'], work['relations']['executions'] %}
     {%- for node_id, stored_id in work['renamed'].items() if executions %}
-        {%- set rows = ' where ' ~ dialect['md5'].format('node_id') ~ " = '" ~ local_md5(node_id) ~ "'" %}
-        {%- set count = run_query('select count(*) as n from ' ~ executions ~ rows).rows[0][0] %}
+        {%- set rows = dialect['md5'].format('node_id') ~ " = '" ~ local_md5(node_id) ~ "'" %}
+        {%- set count = run_query('select count(*) as n from ' ~ executions ~ ' where ' ~ rows).rows[0][0] %}
         {%- if count %}{% do dbt_artifacts.note_redaction(work, 'executions', stored_id, count) %}{% endif %}
 
         {%- set name = dbt_artifacts.text_literal(stored_id.split('.')[2], dialect) %}
         {%- set detail = 'replace(cast(detail as ' ~ dialect['types']['text'] ~ '), name, ' ~ name ~ ')' %}
         {%- if count and work['is_writing'] %}
-            {%- do dbt_artifacts.send_statement(
-                'update ' ~ executions ~ ' set detail = ' ~ dbt_artifacts.from_text(detail, 'json', dialect)
+            {%- set values = 'detail = ' ~ dbt_artifacts.from_text(detail, 'json', dialect)
                 ~ ', message = replace(message, name, ' ~ name ~ '), name = ' ~ name
-                ~ ', node_id = ' ~ dbt_artifacts.text_literal(stored_id, dialect) ~ rows, dialect
-            ) %}
+                ~ ', node_id = ' ~ dbt_artifacts.text_literal(stored_id, dialect) %}
+            {%- do dbt_artifacts.send_statement(dialect['update'].format(executions, values, rows), dialect) %}
         {%- endif %}
     {%- endfor %}
 {%- endmacro %}

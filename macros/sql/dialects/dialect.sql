@@ -17,6 +17,7 @@
       literal_piece         a pattern that cuts a long literal into adjacent ones
       rows_from, row_cell   the JSON array of arrays {rows} as rows; a cell as text, by {index} from 0 or {position}
       timestamp_from_text   ISO text with a T and no zone, read as UTC
+      stored_time           a time of the log as a view can hold it, if that needs a cast
       utc_now, utc_date     the time, and the day of a time
       seconds_between       from {0} to {1}, with fractions; `add_seconds` is the time {0} plus {1}
       drop_zone             a time with a zone as the log's type, for imports
@@ -24,14 +25,17 @@
       json_object, json_array, json_freshness, json_document   a field, or a whole column, in the marts' types
       join_elements         a row for each element of an array; `element_json` and `element_text` read it by its alias
       md5, first_number     a hex hash in lower case; the first run of digits, or null
+      first_characters      the first {1} characters of a text, and not bytes
       to_json, join_sorted, create_scratch   for imports: a value as JSON text; a sorted list; a working table
+      without_sql           for imports: an adapter's response, less the statement that it repeats
       list_views            a query for the definitions of the views {names} in a {schema}; without it all are rebuilt
       marked_view           the query {0} with the name {1} somewhere that a view's stored definition keeps
       replace_view          a macro for what a view needs beyond `create or replace`; see views.sql
       drops_dependent_views whether dbt's own `view` drops the views that read the one it builds
-      query_prefix          settings for one query of the commands; `query_setting` is a statement to try before them
+      query_prefix, query_suffix   settings for one query of the commands; `query_setting` is a statement to try first
       query_view            for those, a temporary view {0} of the query {1}, where a long chain of CTEs is refused
       without_key, fence    for those too: JSON less a bulky field, and an end for the subquery that computes it once
+      update                a statement that gives the table {0} the values {1} where {2}
       delete_needs          the table formats that have `delete` and `update`, if not all do
 #}
 {% macro dialect() %}
@@ -65,6 +69,7 @@
         'rows_from': required,
         'row_cell': required,
         'timestamp_from_text': 'cast({0} as timestamp)',
+        'stored_time': none,
         'utc_now': required,
         'utc_date': 'cast({0} as date)',
         'seconds_between': required,
@@ -81,11 +86,15 @@
         'element_text': '{0}.item',
         'md5': 'md5({0})',
         'first_number': required,
+        'first_characters': 'substr({0}, 1, {1})',
         'to_json': required,
         'join_sorted': "string_agg({0}, ',' order by {0})",
         'create_scratch': 'create table {0} as',
+        'update': 'update {0} set {1} where {2}',
+        'without_sql': '{0}',
         'delete_needs': [],
         'query_prefix': '',
+        'query_suffix': '',
         'query_setting': none,
         'query_view': none,
         'without_key': '{0}',

@@ -19,7 +19,7 @@
         when {{ executions }}.resource_type = 'seed' then {{ executions }}.rows_affected
         when {{ executions }}.resource_type not in ('model', 'snapshot') or {{ executions }}.materialization = 'view'
             then null
-        when left({{ invocations }}.dbt_version, 2) = '2.' then nullif(nullif({{ executions }}.rows_affected, 0), 1)
+        when {{ invocations }}.dbt_version like '2.%' then nullif(nullif({{ executions }}.rows_affected, 0), 1)
         when coalesce({{ invocations }}.adapter_type, 'snowflake') = 'snowflake' then coalesce(nullif(0
             {%- for key in ['rows_inserted', 'rows_updated', 'rows_deleted'] %}
             + coalesce({{ dbt_artifacts.field(response, key, 'integer') }}, 0)
@@ -31,9 +31,11 @@
 {%- endmacro %}
 
 
-{# Whether a result's bytes and slot time leave out work. BigQuery reports a node's `main` statement alone. #}
+{# Whether a result's bytes and slot time leave out work. BigQuery and Athena report a node's `main` statement alone. #}
 {% macro is_cost_partial(results, versions) -%}
     case
+        when {{ results }}.adapter_type = 'athena' then {{ results }}.resource_type in ('model', 'snapshot', 'seed')
+            and coalesce({{ results }}.materialization, '') <> 'view'
         when coalesce({{ results }}.adapter_type, '') <> 'bigquery' and {{ results }}.bytes_billed is null then false
         when {{ results }}.resource_type = 'test' then coalesce(
             {{ versions }}.stages_rows or {{ results }}.invocation_command like '%--store-failures%', false

@@ -86,12 +86,16 @@ replacements as (
 -- Migrated versions have no config hash and little detail. What is unknown on either side is no change.
 comparisons as (
     select
-        replacements.*,
+        replacements.upload_id,
+        replacements.node_id as node_id,
+        replacements.resource_type as resource_type,
+        replacements.old_hash,
+        replacements.new_hash,
         coalesce(later.name, earlier.name) as name,
         coalesce(later.path, earlier.path) as path,
-        later.materialization,
-        later.owner_name,
-        later.checksum,
+        later.materialization as materialization,
+        later.owner_name as owner_name,
+        later.checksum as checksum,
         coalesce(later.checksum <> earlier.checksum, false) as code_changed,
         coalesce(
             later.config_hash <> earlier.config_hash or later.materialization <> earlier.materialization, false

@@ -21,6 +21,33 @@ with problems as (
     from {{ dbt_artifacts.our('int_dbt__problems') }} as problems
 ),
 
+last_runs as (
+    select
+        job_id as last_job_id,
+        job_run_id,
+        run_started_at,
+        is_by_hand,
+        retired_at,
+        owner_name
+    from {{ dbt_artifacts.our('int_dbt__job_lives') }}
+    where is_last_run
+),
+
+graphs as (
+    select
+        {{ dbt_artifacts.scope_key('graphs') }} as graph_scope_key,
+        graphs.graph_id
+    from {{ dbt_artifacts.our('stg_dbt__current_graphs') }} as graphs
+),
+
+definitions as (
+    select
+        node_key,
+        resource_type,
+        properties
+    from {{ nodes }}
+),
+
 incidents as (
     select
         problems.*,
@@ -44,13 +71,11 @@ incidents as (
             jobs.owner_name
         ) as owner_name
     from problems
-    left join {{ dbt_artifacts.our('int_dbt__job_lives') }} as jobs
-        on problems.job_id = jobs.job_id and jobs.is_last_run
-    left join {{ dbt_artifacts.our('stg_dbt__current_graphs') }} as graphs
-        on problems.scope_key = {{ dbt_artifacts.scope_key('graphs') }}
-    left join {{ nodes }} as nodes
+    left join last_runs as jobs on problems.job_id = jobs.last_job_id
+    left join graphs on problems.scope_key = graphs.graph_scope_key
+    left join definitions as nodes
         on problems.scope_key || problems.node_id = nodes.node_key and nodes.resource_type <> 'exposure_upstream'
-    left join {{ nodes }} as tested
+    left join definitions as tested
         on problems.scope_key || {{ dbt_artifacts.field('nodes.properties', 'tested_node_id') }} = tested.node_key
     where
         problems.kind <> 'node_skipped'

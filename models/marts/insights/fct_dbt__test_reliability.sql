@@ -37,10 +37,10 @@ flips as (
 )
 
 select
-    totals.project_name,
-    totals.target_name,
-    totals.node_id,
-    totals.name,
+    totals.project_name as project_name,
+    totals.target_name as target_name,
+    totals.node_id as node_id,
+    totals.name as name,
     {{ dbt_artifacts.field('nodes.properties', 'tested_node_id') }} as tested_node_id,
     {{ dbt_artifacts.field('nodes.properties', 'column_name') }} as column_name,
     totals.run_count,

@@ -42,7 +42,8 @@ having max(rows_affected) >= {{ large_rows }}
 # The dbt platform counts this package's models too.
 MODELS_BUILT = """
 select
-    steps.project_name, steps.target_name, steps.job_name, count(*) as model_count,
+    steps.project_name as project_name, steps.target_name as target_name, steps.job_name as job_name,
+    count(*) as model_count,
     count(case when results.materialization = 'view' then 1 end) as view_count,
     count(case when not ({{ dbt_artifacts.is_not_ours('results.node_id') }}) then 1 end) as package_count
 from {{ ref('src_dbt__executions') }} as results

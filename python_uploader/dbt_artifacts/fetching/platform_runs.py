@@ -30,7 +30,7 @@ select
     {{ dbt_artifacts.field('detail', 'job_name') }} as job_name,
     {{ dbt_artifacts.field('detail', 'dbt_cloud_job_id') }} as job_id
 from {{ dbt_artifacts.log_relation('invocations') }}
-where left(job_run_id, 10) = 'dbt_cloud:'
+where substr(job_run_id, 1, 10) = 'dbt_cloud:'
 order by run_started_at
 """
 

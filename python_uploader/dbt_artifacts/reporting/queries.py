@@ -82,7 +82,7 @@ select
     results.total_node_runtime,
     coalesce(results.failures, results.rows_written) as row_count,
     case when {{ dbt_artifacts.outcome_of('results.status') }} in ('error', 'warn')
-        then left(results.message, {{ max_message_length }}) end as message
+        then {{ dbt_artifacts.expression('first_characters', 'results.message', max_message_length) }} end as message
 from {{ ref('fct_dbt__executions') }} as results
 left join {{ ref('int_dbt__final_results') }} as finals
     on results.command_invocation_id = finals.command_invocation_id and results.node_id = finals.node_id

@@ -22,7 +22,7 @@ with builds as (
         cast(floor({{ dbt_artifacts.epoch('builds.run_started_at') }}) as bigint) as started,
         builds.total_node_runtime as seconds,
         ln(builds.total_node_runtime + 0.001) as log_seconds,
-        builds.rows_affected as row_count,
+        cast(builds.rows_affected as {{ dbt_artifacts.sql_type('float') if execute }}) as row_count,
         regressions.baseline_seconds,
         regressions.likely_cause
     from {{ dbt_artifacts.our('int_dbt__builds') }} as builds

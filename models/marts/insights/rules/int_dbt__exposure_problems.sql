@@ -44,7 +44,7 @@ spells as (
         *,
         node_id as harming_id,
         max(until) over ({{ spell }}) as spell_until,
-        first_value(ended_how) over ({{ spell }} order by until desc) as spell_ended_how,
+        nullif(first_value(coalesce(ended_how, '')) over ({{ spell }} order by until desc), '') as spell_ended_how,
         max(case when is_age then since else last_seen_at end) over ({{ spell }}) as spell_seen_at,
         first_value(last_job_run_id) over ({{ spell }} order by coalesce(last_seen_at, since) desc) as spell_job_run_id
     from numbered

@@ -50,12 +50,12 @@ updates as (
 )
 
 select
-    nodes.project_name,
-    nodes.target_name,
+    nodes.project_name as project_name,
+    nodes.target_name as target_name,
     upstream.exposure_key,
     upstream.exposure_id,
-    nodes.node_id,
-    nodes.resource_type,
+    nodes.node_id as node_id,
+    nodes.resource_type as resource_type,
     updates.node_key is not null as has_run,
     updates.updated_at,
     case

@@ -110,6 +110,7 @@ whole as (
 explained as (
     select
         whole.*,
+        whole.node_id as shifted_node_id,
         case
             when whole.kind = 'node_slower' then whole.likely_cause
             when whole.kind = 'rows_dropped' then {{ dbt_artifacts.changed_part('later', 'earlier', 'false') }}
@@ -123,7 +124,7 @@ explained as (
 
 select
     {{ dbt_artifacts.incident_columns(
-        subject='series', opened_at='run_started_at', opened_job_run_id='job_run_id',
+        subject='series', node_id='shifted_node_id', opened_at='run_started_at', opened_job_run_id='job_run_id',
         ended_at='case when is_resolved then resolved_at when new_normal_at <= ' ~ dbt_artifacts.present()
             ~ ' then new_normal_at end',
         ended_how="case when is_resolved then 'resolved' else 'new_normal' end",

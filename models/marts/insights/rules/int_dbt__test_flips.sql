@@ -18,7 +18,7 @@ with troubled as (
 runs as (
     select
         verdicts.*,
-        case when verdicts.outcome = 'success' then 1 else 0 end as passed,
+        case when verdicts.outcome = 'success' then 1 when verdicts.outcome <> 'success' then 0 end as passed,
         {{ dbt_artifacts.place_of('verdicts.detail', 'verdicts.node_key') }} as place,
         max(verdicts.run_started_at) over (partition by verdicts.node_key) as last_run_at
     from {{ verdicts }} as verdicts

@@ -7,10 +7,10 @@ select
     sum(orders.item_discount_amount) as discount_amount
 from {{ ref('fct_orders') }} as orders
 {% if is_incremental() %}
-    -- The last day may have been incomplete, so it is replaced. Plain Spark can
-    -- only append, and takes later days alone.
+    -- The last day may have been incomplete, so it is replaced. Where an adapter
+    -- only appends by default, it takes later days alone.
     where
-        orders.order_date {{ '>' if target.type == 'spark' else '>=' }} (
+        orders.order_date {{ '>' if target.type in ['spark', 'trino', 'athena'] else '>=' }} (
             select max(loaded.order_date) from {{ this }} as loaded
         )
 {% endif %}

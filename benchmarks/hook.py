@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import shutil
 import statistics
 import tempfile
@@ -60,7 +61,12 @@ def show_samples(label: str, costs: list[Cost], peer_costs: list[Cost]) -> None:
 
 
 def empty_log(project: Project) -> None:
-    project.execute(*(f"truncate table @dbt_artifacts_log__{table}" for table in project.log_counts()))
+    project.execute(
+        *(
+            f"{'delete from' if project.engine.name == 'trino' else 'truncate table'} @dbt_artifacts_log__{table}"
+            for table in project.log_counts()
+        )
+    )
 
 
 def rows_added(project: Project, before: dict[str, int]) -> str:
@@ -140,6 +146,8 @@ def main() -> None:
     if {"parse", "reading"} & set(options.parts) and not (options.peer and options.engine == "postgres"):
         parser.error("the parts `parse` and `reading` need --peer and Postgres")
 
+    # At Trino's default limit, the peer cannot record a project of this size at all.
+    os.environ["DBT_ARTIFACTS_TEST_TRINO_MAX_LENGTH"] = "100000000"
     with start(options.engine) as engine, tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         ours = make_project(engine, folder / "ours", REPOSITORY, options.models)

@@ -5,7 +5,7 @@ import pytest
 from tests.advice.team import ORDERS, SOUND, SPARE, STAGED
 from tests.report import commands
 
-pytestmark = pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery")
+pytestmark = pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery", "clickhouse")
 
 
 @pytest.fixture(scope="module")

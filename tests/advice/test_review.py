@@ -7,7 +7,7 @@ from dbt_artifacts.reviewing import comparison
 from tests.advice.team import BOARD, BROKEN, EVENTS, FLAKY, NEW, ORDERS, SPARE, STAGED
 from tests.report import commands
 
-pytestmark = pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery")
+pytestmark = pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery", "clickhouse")
 
 
 def review(ask, name, *options, **expected):

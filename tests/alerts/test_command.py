@@ -70,7 +70,7 @@ def alert(project, hours, *arguments, env=None, **options):
     return output
 
 
-@pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery")
+@pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery", "clickhouse")
 def test_a_root_cause_is_one_item_and_is_told_once(bad_week, services):
     options = ["--to", services.hook(), "--report-url", "https://example.com/report.html"]
     alert(bad_week, 25, *options)

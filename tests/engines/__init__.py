@@ -11,7 +11,7 @@ from tests.engines.engine import Engine
 
 __all__ = ["NAMES", "Engine", "start"]
 
-NAMES = ("duckdb", "postgres", "snowflake", "bigquery", "spark", "databricks")
+NAMES = ("duckdb", "postgres", "snowflake", "bigquery", "spark", "databricks", "trino", "athena", "clickhouse")
 
 
 @contextmanager

@@ -38,10 +38,15 @@ def install_debian_package(package: str) -> None:
     subprocess.run([*apt, "install", "-y", "--no-install-recommends", package], check=True)
 
 
-def server_environment(name: str) -> Path:
-    """The virtual environment of requirements/NAME.txt, made again whenever that file changes."""
+def server_cache() -> Path:
     cache = Path(os.environ.get("DBT_ARTIFACTS_SERVER_CACHE") or REPOSITORY / ".tox" / "servers").resolve()
     cache.mkdir(parents=True, exist_ok=True)
+    return cache
+
+
+def server_environment(name: str) -> Path:
+    """The virtual environment of requirements/NAME.txt, made again whenever that file changes."""
+    cache = server_cache()
     requirements = Path(__file__).parent / "requirements" / f"{name}.txt"
     environment = cache / name
     installed = environment / "installed.txt"

@@ -1,6 +1,7 @@
 """Creates the tables of older versions, with the types that each warehouse had."""
 
 import json
+import re
 
 KINDS = {
     "timestamp": "run_started_at compile_started_at query_completed_at generated_at",
@@ -20,6 +21,7 @@ TYPES = {
     "bigquery": {"text": "string", "integer": "int64", "float": "float64", "boolean": "bool", "zoned": "timestamp"},
     "spark": {"text": "string", "float": "double", "zoned": "timestamp"},
 }
+TYPES["trino"] = {"text": "varchar", "float": "double", "timestamp": "timestamp(6)"}
 TYPES["databricks"] = TYPES["spark"]
 
 
@@ -27,6 +29,8 @@ def literal(engine, value):
     if value is None:
         return "null"
     text = json.dumps(value) if isinstance(value, dict | list | bool) else str(value)
+    if engine == "trino":
+        return "U&'" + re.sub(r"[\\';\n-]", lambda found: f"\\{ord(found[0]):04X}", text) + "'"
     if engine in ("postgres", "duckdb"):
         return "'" + text.replace("'", "''") + "'"
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("\n", "\\n") + "'"
@@ -40,6 +44,8 @@ def cell(engine, kind, value, column):
     text = f"cast({text} as {types['text']})"
     if engine == "snowflake":
         return f"parse_json({literal(engine, f'[{value}]') if column == 'freshness' else text})"
+    if engine == "trino" and kind == "array":
+        return f"cast(json_parse({text}) as array(varchar))"
     if engine == "bigquery":
         return f"parse_json({text})" if kind == "json" else f"json_value_array({text})"
     return text

@@ -1,6 +1,6 @@
 """Runs brooklyn-data/dbt_artifacts on a small project.
 
-`python -m tests.history.peer CHECKOUT` rewrites fixtures/peer_2_10_1.json.gz from a run on Postgres.
+`python -m tests.history.peer CHECKOUT ENGINE` rewrites that engine's file in fixtures/, for Postgres or Trino.
 """
 
 import gzip
@@ -12,7 +12,10 @@ from pathlib import Path
 from tests.engines import start
 from tests.support.project import Project
 
-FIXTURE = Path(__file__).parent / "fixtures" / "peer_2_10_1.json.gz"
+FIXTURES = {
+    engine: Path(__file__).parent / "fixtures" / f"peer_2_10_1{suffix}.json.gz"
+    for engine, suffix in (("postgres", ""), ("trino", "_trino"))
+}
 KINDS = ["model", "seed", "snapshot", "test"]
 DEFINITIONS = ["models", "seeds", "snapshots", "tests", "sources", "exposures"]
 TABLES = ["invocations", *(f"{kind}_executions" for kind in KINDS), *DEFINITIONS]
@@ -79,13 +82,13 @@ def read(project, names):
     }
 
 
-def saved():
-    return json.loads(gzip.decompress(FIXTURE.read_bytes()))
+def saved(engine="postgres"):
+    return json.loads(gzip.decompress(FIXTURES.get(engine, FIXTURES["postgres"]).read_bytes()))
 
 
 if __name__ == "__main__":
-    with start("postgres") as postgres, tempfile.TemporaryDirectory() as folder:
-        scratch = Project(postgres, folder)
+    with start(sys.argv[2]) as engine, tempfile.TemporaryDirectory() as folder:
+        scratch = Project(engine, folder)
         run_peer(scratch, sys.argv[1])
         text = json.dumps(read(scratch, TABLES + MARTS), default=str).replace(folder, "")
-        FIXTURE.write_bytes(gzip.compress(text.encode(), mtime=0))
+        FIXTURES[engine.name].write_bytes(gzip.compress(text.encode(), mtime=0))

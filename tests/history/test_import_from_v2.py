@@ -7,10 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.engines import NAMES
 from tests.engines.engine import REPOSITORY
 from tests.history import old_tables, peer
 from tests.history.old_tables import KIND_OF, operate, parsed
 from tests.support.project import new_schema
+
+# The peer runs on neither.
+pytestmark = pytest.mark.engines(*(name for name in NAMES if name not in ("athena", "clickhouse")))
 
 CHECKOUT = os.environ.get("DBT_ARTIFACTS_TEST_PEER")
 MASK = "*****"
@@ -19,8 +23,8 @@ VIEWS = [*peer.MARTS, "dim_dbt__current_models"]
 
 
 def saved_tables(engine):
-    tables = {name: rows for name, rows in peer.saved().items() if name in peer.TABLES}
-    if engine.name not in ("postgres", "duckdb"):
+    tables = {name: rows for name, rows in peer.saved(engine.name).items() if name in peer.TABLES}
+    if engine.name not in ("postgres", "duckdb", "trino"):
         # Only on Postgres did the peer write Python notation.
         for row in tables["models"]:
             row["meta"] = json.dumps(ast.literal_eval(row["meta"]))
@@ -62,7 +66,11 @@ def mended(row):
     if row.get("thread_id"):
         row["thread_id"] = row["thread_id"].split()[0]
     if row.get("message"):
-        row["message"] = row["message"].replace(peer.SECRETS["var"], MASK)
+        row["message"] = re.sub(rf'(?i)iceberg\.\w+\.(?="fake)|{peer.SECRETS["var"]}', MASK, row["message"])
+    if row.get("adapter_response"):
+        row["adapter_response"] = {
+            key: value for key, value in parsed(row["adapter_response"]).items() if key != "query"
+        }
     if "total_node_runtime" in row:
         row["total_node_runtime"] = pytest.approx(row["total_node_runtime"])
     # Tested on their own.
@@ -81,7 +89,7 @@ def assert_same_marts(theirs, ours):
 
 
 def test_the_marts_have_the_same_ids_times_and_values(switched):
-    assert_same_marts(peer.saved(), switched.marts)
+    assert_same_marts(peer.saved(switched.project.engine.name), switched.marts)
 
 
 def test_meta_is_json_with_or_without_all_results(switched):
@@ -108,11 +116,13 @@ def test_vars_are_withheld_unless_listed(switched):
 
 
 def test_no_secret_or_rendered_hook_reaches_the_log(switched):
-    old, log = str(switched.before), switched.project.log_text()
-    assert peer.SECRETS["var"] in str(switched.before["model_executions"])
+    # Trino's errors have names in lower case.
+    old, log = str(switched.before).lower(), switched.project.log_text().lower()
+    assert peer.SECRETS["var"].lower() in str(switched.before["model_executions"]).lower()
     for secret in peer.SECRETS.values():
-        assert secret in old
-        assert secret not in log
+        assert secret.lower() in old
+        assert secret.lower() not in log
+    assert "security definer" not in log, "dbt-trino repeats each statement in its response"
 
 
 def test_a_definition_is_stored_once(switched):

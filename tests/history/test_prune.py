@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.engines import NAMES
 from tests.history.old_tables import operate
 
 PRUNE = "prune_dbt_artifacts"
@@ -93,7 +94,7 @@ def test_it_reports_and_refuses_where_tables_have_no_delete(history):
     assert contents(history) == before
 
 
-@pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery", "databricks")
+@pytest.mark.engines(*(name for name in NAMES if name != "spark"))
 def test_it_deletes_old_runs_and_then_unused_definitions(history):
     history.execute(*upload("backfilling", 200, 0))
     assert "an upload is under way" in operate(history, PRUNE, older_than_days=30, delete=True)

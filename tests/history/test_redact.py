@@ -1,11 +1,14 @@
 """Secrets that the first release stored, and `redact_dbt_artifacts`."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
+from tests.engines import NAMES
 from tests.engines.engine import REPOSITORY
 from tests.package.leaky_project import BUILD, ENV, FILES, leaks, make_leaky
+from tests.support import copying
 
 TABLES = ["invocations", "executions", "node_versions", "graph_members"]
 # After a rotation, nothing tells these from other text but their old values.
@@ -30,14 +33,20 @@ def facts(row):
 
 
 @pytest.fixture(scope="module")
-def leaked(make_project, released_package):
-    # The first release cannot create its log on Spark 3.5.
-    project = make_leaky(make_project)
-    project.dbt("run-operation", "create_dbt_artifacts_tables", env=ENV)
-    project.install(released_package)
-    project.configure({"vars": {"env_vars": ["DB_PASS", "AZURE_STORAGE_KEY", "SNOWFLAKE_PWD"]}})
-    project.dbt(*BUILD, env=ENV, status=1)
+def leaked(make_project, released_package, tmp_path_factory):
+    project = recorder = make_leaky(make_project)
+    if project.engine.name in ("trino", "athena", "clickhouse"):
+        # The first release did not run there.
+        recorder = make_leaky(partial(copying.on_duckdb, tmp_path_factory.mktemp("recorder")))
+    # It cannot create its log on Spark 3.5.
+    recorder.dbt("run-operation", "create_dbt_artifacts_tables", env=ENV)
+    recorder.install(released_package)
+    for each in (project, recorder):
+        each.configure({"vars": {"env_vars": ["DB_PASS", "AZURE_STORAGE_KEY", "SNOWFLAKE_PWD"]}})
+    recorder.dbt(*BUILD, env=ENV, status=1)
     project.install(REPOSITORY)
+    if recorder is not project:
+        copying.write_log(project, copying.read_log(recorder), env=ENV)
     project.write({"models/properties.yml": "models: []"})
     return SimpleNamespace(project=project, before=read(project), report=redact(project), reported=read(project))
 
@@ -47,7 +56,7 @@ def redacted(leaked):
     return SimpleNamespace(run=redact(leaked.project, "write: true"), after=read(leaked.project))
 
 
-CAN_UPDATE = pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery", "databricks")
+CAN_UPDATE = pytest.mark.engines(*(name for name in NAMES if name != "spark"))
 
 
 def test_it_only_reports_unless_told_to_write(leaked):

@@ -1,4 +1,4 @@
-"""Every mart's answers about the history in shop.py, on every engine."""
+"""Every mart's answers about the history in shop.py. The slower engines are compared with DuckDB instead."""
 
 import re
 from pathlib import Path
@@ -10,6 +10,8 @@ from pytest import approx
 from tests.engines.engine import REPOSITORY
 from tests.insights.history import at
 from tests.insights.shop import LATE, RAW, model
+
+pytestmark = pytest.mark.engines("duckdb", "postgres", "snowflake", "clickhouse")
 
 PAGES = [REPOSITORY / "docs" / name for name in ["insights.md", "incidents.md"]]
 

@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from tests.support.project import from_json, parse_time
+from tests.support.project import from_json
 
 
-def timing(result, name, edge):
+def timing(project, result, name, edge):
     times = [step[edge] for step in result["timing"] if step["name"] == name]
-    return parse_time(times[0]) if times else None
+    return project.shown_time(times[0]) if times else None
 
 
 def assert_marts_agree(project, run, secret=None):
@@ -18,7 +18,9 @@ def assert_marts_agree(project, run, secret=None):
     assert run.results
     assert stored.keys() == run.results.keys()
     for node_id, result in run.results.items():
-        response, sql = result["adapter_response"], result.get("compiled_code")
+        # dbt-trino repeats the statement, which is never stored.
+        response = {name: value for name, value in result["adapter_response"].items() if name != "query"}
+        sql = result.get("compiled_code")
         thread = re.search(r"\d+", result["thread_id"])
         message = result.get("message")
         query_id = response.get("query_id") or response.get("job_id")
@@ -31,10 +33,10 @@ def assert_marts_agree(project, run, secret=None):
             "failures": result.get("failures"),
             "thread_id": thread and thread[0],
             "total_node_runtime": pytest.approx(result["execution_time"], rel=1e-9),
-            "compile_started_at": timing(result, "compile", "started_at"),
-            "query_completed_at": timing(result, "execute", "completed_at"),
+            "compile_started_at": timing(project, result, "compile", "started_at"),
+            "query_completed_at": timing(project, result, "execute", "completed_at"),
             "rows_affected": rows if rows is not None and rows >= 0 else None,
-            "bytes_processed": response.get("bytes_processed"),
+            "bytes_processed": response.get("bytes_processed", response.get("data_scanned_in_bytes")),
             "bytes_billed": response.get("bytes_billed"),
             "slot_ms": response.get("slot_ms"),
             "query_id": None if query_id == "N/A" else query_id,

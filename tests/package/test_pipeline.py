@@ -7,7 +7,7 @@ import pytest
 from tests.engines import NAMES
 from tests.package import tpch
 from tests.package.agreement import assert_marts_agree
-from tests.support.project import DBT_VERSION, RUNS_UNIT_TESTS, parse_time
+from tests.support.project import DBT_VERSION, RUNS_UNIT_TESTS
 
 NO_UNIT_TESTS = ["--exclude-resource-type", "unit_test"]
 
@@ -54,4 +54,4 @@ def test_the_source_is_fresh_and_recorded_so(pipeline):
     (reported,) = run.results.values()
     (stored,) = pipeline.project.rows("fct_dbt__source_freshness_executions", run)
     assert stored["status"] == reported["status"] == "pass"
-    assert stored["max_loaded_at"] == parse_time(reported["max_loaded_at"])
+    assert stored["max_loaded_at"] == pipeline.project.shown_time(reported["max_loaded_at"])

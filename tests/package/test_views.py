@@ -34,7 +34,7 @@ def package(tmp_path):
 
 
 # The stand-ins for BigQuery and Databricks have no information schema.
-@pytest.mark.engines("duckdb", "postgres", "snowflake", "spark")
+@pytest.mark.engines("duckdb", "postgres", "snowflake", "spark", "trino", "athena", "clickhouse")
 def test_an_unchanged_package_sends_no_ddl(make_project):
     project = make_project(FILES)
     first = project.build_marts(MART)

@@ -38,7 +38,8 @@ def load_sample(engine, folder, schema):
         table: {"+column_types": {name: kind.replace("decimal", decimal) for name, kind in columns.items() if kind}}
         for table, columns in COLUMNS.items()
     }
-    settings = {"on-run-end": [], "seeds": {"sample": seeds}}
+    # dbt-athena would insert a column of a stated type as text.
+    settings = {"on-run-end": [], "seeds": {"sample": {} if engine.name == "athena" else seeds}}
     loader = Project(engine, folder, name="sample", schema=schema, settings=settings)
     (loader.folder / "seeds").mkdir()
     generate(loader.folder / "full.duckdb")
@@ -58,4 +59,8 @@ def make_pipeline(engine, folder):
     source_schema = new_schema()
     load_sample(engine, folder, source_schema)
     settings = yaml.safe_load((copy / "dbt_project.yml").read_bytes())
+    if engine.name == "athena":
+        settings["snapshots"]["tpch"]["+table_type"] = "iceberg"
+        # The stand-in's old versions of a table lack what dbt reads when it expires them.
+        settings["models"]["tpch"]["+versions_to_keep"] = 100
     return Project(engine, folder, name="tpch", settings={**settings, "vars": {"tpch_schema": source_schema}})

@@ -6,7 +6,7 @@ import re
 import secrets
 import shutil
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from importlib.metadata import version
 from pathlib import Path
@@ -105,6 +105,9 @@ class Project:
         self.settings = {"name": name, "version": "1.0", "config-version": 2, "profile": name, "on-run-end": [HOOK]}
         self.targets = {}
         self.configure(settings or {})
+        if engine.name == "athena":
+            # The stand-in reads no CSV files from S3.
+            self.configure({"seeds": {**self.settings.get("seeds", {}), "+seed_by_insert": True}})
         self.add_target("dev", self.schema)
         self.install(package)
         self.write(files or {})
@@ -161,9 +164,13 @@ class Project:
     def execute(self, *statements, target="dev"):
         """The rows of each statement, as dicts. `@` stands for the project's schema and a dot."""
         statements = [statement.replace("@", f"{self.schema}.") for statement in statements]
-        answers = isolated.call(
-            isolated.run_sql, isolated.environment(self.engine.env), self.targets[target], statements
-        )
+        if self.engine.name == "clickhouse":
+            statements = [re.sub("^create schema", "create database", statement) for statement in statements]
+        output = self.targets[target]
+        if self.engine.name == "trino":
+            # As the docs tell those who query the incidents.
+            output = output | {"session_properties": {"query_max_stage_count": 1000}}
+        answers = isolated.call(isolated.run_sql, isolated.environment(self.engine.env), output, statements)
         return [
             [{name.lower(): plain(value) for name, value in zip(names, row, strict=True)} for row in rows]
             for names, rows in answers
@@ -181,6 +188,14 @@ class Project:
         by_node = {row["node_id"]: row for row in rows}
         assert len(by_node) == len(rows), f"{relation} repeats a node"
         return by_node
+
+    def shown_time(self, text):
+        """A time in an artifact file, as a mart has it. Athena's views keep milliseconds."""
+        time = parse_time(text)
+        if self.engine.name != "athena":
+            return time
+        time += timedelta(microseconds=500)
+        return time.replace(microsecond=time.microsecond // 1000 * 1000)
 
     def log_counts(self):
         tables = ["invocations", "executions", "node_versions", "graph_members"]

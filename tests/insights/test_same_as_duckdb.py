@@ -1,0 +1,87 @@
+"""On one simulated history, every mart has the rows that it has on DuckDB."""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from datetime import date, datetime
+from numbers import Number
+from pathlib import Path
+
+import pytest
+
+from tests import engines
+from tests.engines.engine import REPOSITORY
+from tests.engines.processes import server_cache
+from tests.insights import history, scenes, shop
+from tests.support.copying import TABLES, on_duckdb, read_log, write_log
+
+pytestmark = pytest.mark.engines(*(name for name in engines.NAMES if name != "duckdb"))
+
+MARTS = sorted(file.stem for file in (REPOSITORY / "models" / "marts").rglob("*.sql") if file.stem[:3] != "int")
+# tests/package compares these with what dbt reported.
+WITHOUT_ROWS = (
+    "dim_dbt__seeds",
+    "dim_dbt__snapshots",
+    "fct_dbt__seed_executions",
+    "fct_dbt__snapshot_executions",
+    "fct_dbt__microbatch_executions",
+    "fct_dbt__unit_test_executions",
+)
+SETTINGS = {
+    "on-run-end": [],
+    "vars": {"dbt_artifacts_as_of": scenes.NOW.isoformat(), "dbt_artifacts_jobs": scenes.STATED},
+}
+
+
+def recorded_log(folder):
+    """As JSON. Recording it is slow, so the suites of all engines share one."""
+    sources = (scenes.__file__, shop.__file__, history.__file__, REPOSITORY / "macros" / "log" / "tables.sql")
+    digest = hashlib.sha256(b"".join(Path(source).read_bytes() for source in sources)).hexdigest()
+    file = server_cache() / f"history-{digest[:12]}.json"
+    if not file.exists():
+        project = on_duckdb(folder, settings=SETTINGS)
+        for story in (scenes, shop):
+            history.record(project, story.RUNS, story.GRAPHS)
+        partial = file.with_suffix(f".{os.getpid()}")
+        partial.write_text(read_log(project, [*TABLES, "starts"]), encoding="utf-8")
+        partial.replace(file)
+    return file.read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def projects(make_project, tmp_path_factory):
+    log = recorded_log(tmp_path_factory.mktemp("recorded"))
+    both = on_duckdb(tmp_path_factory.mktemp("reference"), settings=SETTINGS), make_project(settings=SETTINGS)
+    for project in both:
+        write_log(project, log)
+        project.build_marts()
+    return both
+
+
+def comparable(value):
+    """Warehouses differ in how they give JSON and numbers, and some keep only milliseconds in a sum of times."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        return comparable(json.loads(value))
+    if isinstance(value, dict):
+        return {name: comparable(item) for name, item in sorted(value.items())} or None
+    if isinstance(value, list):
+        return [comparable(item) for item in value] or None
+    if isinstance(value, date):
+        return str(value.replace(microsecond=0) if isinstance(value, datetime) else value).removesuffix(" 00:00:00")
+    return round(float(value) + 1e-7, 3) if isinstance(value, Number) else value
+
+
+@pytest.mark.parametrize("mart", MARTS)
+def test_same_rows(projects, mart):
+    on_duck, on_engine = (project.rows(mart) for project in projects)
+    assert on_duck or mart in WITHOUT_ROWS
+    columns = sorted(on_duck[0]) if on_duck else []
+    expected, found = (
+        Counter(tuple(repr(comparable(row[name])) for name in columns) for row in rows) for rows in (on_duck, on_engine)
+    )
+    pairs = zip(sorted(expected - found), sorted(found - expected), strict=False)
+    differences = [
+        {name: cells for name, *cells in zip(columns, *pair, strict=True) if len(set(cells)) > 1} for pair in pairs
+    ]
+    assert (found.total(), differences[:3]) == (expected.total(), [])

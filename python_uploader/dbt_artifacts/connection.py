@@ -3,7 +3,7 @@
 import functools
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
 from datetime import datetime, timezone
 from decimal import Decimal
@@ -78,6 +78,17 @@ class Connection:
         """What one of the package's macros returns. Arguments and result are Python values, passed as they are."""
         with self._session():
             return getattr(self._macros, macro)(**arguments)
+
+    def remember_last(self, macro: str, key: Callable[..., object]) -> None:
+        """Has a macro repeat its last answer while its first argument is the same object, and `key` of the rest equal."""
+        function, last = getattr(self._macros, macro), cast(list[Any], [])
+
+        def remembering(subject: object, *others: object) -> Any:
+            if not last or last[0] is not subject or last[1] != key(*others):
+                last[:] = subject, key(*others), function(subject, *others)
+            return last[2]
+
+        self._macros.replace(macro, remembering)
 
     def query(self, sql: str, log: Mapping[str, str] | None = None, /, **values: Any) -> list[dict[str, Any]]:
         """The rows of a SELECT, with lower-case column names, ints and floats, and times in UTC with no zone.

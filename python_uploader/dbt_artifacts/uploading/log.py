@@ -40,6 +40,9 @@ class Log:
         self._settings["secrets"] += self._call("secrets_in", items=environment, rules=self._settings["rules"])
         self._unstable_keys = self._call("unstable_node_keys")
         self._context_names = self._call("context_env_var_names")
+        # Most builds run the nodes of the build before.
+        connection.remember_last("parents_in_a_build", lambda rows: {row["node_id"] for row in rows})
+        connection.remember_last("dependency_order", lambda: None)
         self._store: Json | None = None
         self._described = b""
         self._project: Json = {}

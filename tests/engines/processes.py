@@ -32,6 +32,10 @@ def is_listening(port: int) -> bool:
 
 
 def install_debian_package(package: str) -> None:
+    if os.geteuid() != 0 and not os.environ.get("DBT_ARTIFACTS_TEST_SUDO"):
+        raise RuntimeError(
+            f"The tests need Debian's {package}. Install it, or set DBT_ARTIFACTS_TEST_SUDO=1 to let them use sudo."
+        )
     print(f"Installing Debian's {package}, which the tests need and this machine lacks.", file=sys.stderr)
     apt = [*([] if os.geteuid() == 0 else ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     subprocess.run([*apt, "update"], check=True)

@@ -80,7 +80,7 @@ class Connection:
             return getattr(self._macros, macro)(**arguments)
 
     def remember_last(self, macro: str, key: Callable[..., object]) -> None:
-        """Has a macro repeat its last answer while its first argument is the same object, and `key` of the rest equal."""
+        """Has a macro repeat its last answer for the same first argument, if `key` of the rest is equal too."""
         function, last = getattr(self._macros, macro), cast(list[Any], [])
 
         def remembering(subject: object, *others: object) -> Any:

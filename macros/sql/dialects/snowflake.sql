@@ -31,7 +31,7 @@
         'seconds_between': '(cast(datediff(microsecond, {0}, {1}) as float) / 1000000)',
         'utc_now': 'sysdate()',
         'to_json': 'to_json(to_variant({0}))',
-        'join_sorted': "listagg({0}, ',') within group (order by {0})",
+        'join_sorted': "nullif(listagg({0}, ',') within group (order by {0}), '')",
         'drop_zone': 'cast({0} as timestamp_ntz)',
         'create_scratch': 'create transient table {0} as',
     }) %}

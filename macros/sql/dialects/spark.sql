@@ -30,7 +30,7 @@
         'utc_date': 'date_from_unix_date(cast(floor(unix_seconds({0}) / 86400) as int))',
         'utc_now': 'current_timestamp()',
         'to_json': "regexp_extract(to_json(array({0})), '(?s)^.(.*).$', 1)",
-        'join_sorted': "array_join(sort_array(collect_list({0})), ',')",
+        'join_sorted': "nullif(array_join(sort_array(collect_list({0})), ','), '')",
         'create_scratch': 'create table {0} using parquet as',
         'query_setting': 'set spark.sql.analyzer.maxIterations = 1000',
         'delete_needs': ['delta', 'iceberg', 'hudi'],

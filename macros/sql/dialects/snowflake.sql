@@ -18,7 +18,7 @@
         'row_cell': 'source.value[{index}]::varchar',
         'timestamp_from_text': 'cast({0} as timestamp_ntz)',
         'json_text': parsed ~ "['{1}']::varchar",
-        'json_object': parsed ~ "['{1}']::object",
+        'json_object': 'strip_null_value(' ~ parsed ~ "['{1}'])::object",
         'json_array': parsed ~ "['{1}']::array",
         'json_freshness': "parse_json('[' || " ~ parsed ~ "['{1}']::varchar || ']')::array",
         'json_fragment': 'to_json(' ~ parsed ~ "['{1}'])",

@@ -81,7 +81,8 @@ class Connection:
 
     def remember_last(self, macro: str, key: Callable[..., object]) -> None:
         """Has a macro repeat its last answer for the same first argument, if `key` of the rest is equal too."""
-        function, last = getattr(self._macros, macro), cast(list[Any], [])
+        function = getattr(self._macros, macro)
+        last: list[Any] = []
 
         def remembering(subject: object, *others: object) -> Any:
             if not last or last[0] is not subject or last[1] != key(*others):

@@ -18,9 +18,10 @@
         {%- set names = names if names is iterable and names is not string else [names] %}
         {%- do settings.update({name: names | map('string') | list}) %}
     {%- endfor %}
-    {%- for name in ['exclude_all_results', 'store_compiled_sql'] %}
-        {%- do settings.update({name: dbt_artifacts.is_var_on(name, variables)}) %}
-    {%- endfor %}
+    {%- do settings.update({
+        'exclude_all_results': dbt_artifacts.is_var_on('exclude_all_results', variables),
+        'store_compiled_sql': dbt_artifacts.is_var_on('store_compiled_sql', variables),
+    }) %}
 
     {%- set named = [variables] %}
     {%- for name in settings['env_vars'] + (internals['env_names'] if internals else []) %}

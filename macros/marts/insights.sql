@@ -1,10 +1,22 @@
 {#
-    The var `dbt_artifacts_<name>` as a number, or `default`. Not checked while dbt parses, where an error stops every
+    The var `dbt_artifacts_<name>` as a number, or its default. Not checked while dbt parses, where an error stops every
     command.
 #}
-{% macro number_var(name, default=none) %}
+{% macro number_var(name) %}
+    {%- set defaults = {
+        'regression_ratio': 2,
+        'regression_min_seconds': 5,
+        'regression_min_runs': 5,
+        'regression_rows_ratio': 1.5,
+        'reliability_days': 30,
+        'flaky_min_flips': 3,
+        'stale_after_hours': none,
+        'price_per_hour': none,
+        'price_per_tib': none,
+        'price_per_slot_hour': none,
+    } %}
     {%- set value = var('dbt_artifacts_' ~ name, none) %}
-    {%- if not execute or value is none or value == '' %}{% do return(default) %}{% endif %}
+    {%- if not execute or value is none or value == '' %}{% do return(defaults[name]) %}{% endif %}
     {%- if not modules.re.fullmatch('([0-9]{1,15}\\.?[0-9]*|\\.[0-9]+)([eE][+-]?[0-9]{1,2})?', value | string | trim) %}
         {%- do exceptions.raise_compiler_error(
             'The var dbt_artifacts_' ~ name ~ ' must be a number of 0 or more, such as 2 or 6.25, but it is "' ~ value
@@ -17,9 +29,7 @@
 
 {# How many times its usual runtime, and how many seconds more, a node must take to be slower. #}
 {% macro regression_thresholds() %}
-    {%- do return([
-        dbt_artifacts.number_var('regression_ratio', 2), dbt_artifacts.number_var('regression_min_seconds', 5),
-    ]) %}
+    {%- do return([dbt_artifacts.number_var('regression_ratio'), dbt_artifacts.number_var('regression_min_seconds')]) %}
 {%- endmacro %}
 
 

@@ -1,5 +1,5 @@
 {#
-    Deletes old history, and the definitions that nothing needs any more. docs/pruning.md says why this order is safe
+    Deletes old history, and the definitions that nothing needs any more. docs/storage.md says why this order is safe
     beside uploads. Rows are deleted by keys read beforehand, so nothing that arrives meanwhile can match.
 #}
 {% macro prune_dbt_artifacts(older_than_days=none, delete=false) %}

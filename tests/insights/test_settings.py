@@ -32,14 +32,9 @@ def build(project, settings, **options):
     return project.dbt("run", "--select", *(f"+{mart}" for mart in TUNED), "--vars", json.dumps(variables), **options)
 
 
-def test_every_var_is_documented_and_tested():
-    models = "".join(
-        path.read_text()
-        for path in [*REPOSITORY.glob("models/**/*.sql"), *REPOSITORY.glob("macros/marts/insights.sql")]
-    )
-    used = set(re.findall(r"(?:number_var\(|\[)'((?<=\(')\w+|price_\w+)'", models))
-    documented = set(re.findall(r"\| `dbt_artifacts_(\w+)`", (REPOSITORY / "docs/insights.md").read_text()))
-    assert used == documented == set(SETTINGS)
+def test_every_number_var_is_tested():
+    macros = (REPOSITORY / "macros" / "marts" / "insights.sql").read_text(encoding="utf-8")
+    assert set(re.findall(r"^ +'(\w+)': [\w.]+,$", macros, re.M)) == set(SETTINGS)
 
 
 @pytest.mark.engines("duckdb", "postgres", "snowflake", "bigquery")

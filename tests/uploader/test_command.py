@@ -5,14 +5,12 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import fields
 
 import click
 import pytest
 
 from dbt_artifacts.cli import main
 from dbt_artifacts.errors import DbtError
-from dbt_artifacts.options import Warehouse
 from tests.engines.engine import REPOSITORY
 from tests.uploader.support import SMALL_PROJECT, copy_run, upload
 
@@ -22,11 +20,10 @@ COMMANDS = main.list_commands(CONTEXT)
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_option_is_documented(name):
-    pages = [page.read_text(encoding="utf-8") for page in (REPOSITORY / "docs").rglob("*.md")]
-    about_it = "\n".join(page for page in pages if f"dbt-artifacts {name}" in page)
-    assert about_it
-    # The connection options are the same for every command, and are described once.
-    about_it += "".join(f" --{field.name.replace('_', '-')} " for field in fields(Warehouse) if name != "upload")
+    guides = "".join(page.read_text(encoding="utf-8") for page in (REPOSITORY / "docs").glob("*.md"))
+    assert f"dbt-artifacts {name}" in guides
+    reference = (REPOSITORY / "docs" / "reference" / "commands.md").read_text(encoding="utf-8")
+    (about_it,) = re.findall(rf"## dbt-artifacts {name}\n(.*?)\n## ", reference, re.S)
     options = [max(option.opts, key=len) for option in main.get_command(CONTEXT, name).params]
     assert [option for option in options if option[0] == "-" and not re.search(rf"{option}(?![\w-])", about_it)] == []
 

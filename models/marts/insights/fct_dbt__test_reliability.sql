@@ -1,4 +1,4 @@
-{% set window_seconds = 86400 * dbt_artifacts.number_var('reliability_days', 30) %}
+{% set window_seconds = 86400 * dbt_artifacts.number_var('reliability_days') %}
 
 with runs as (
     select

@@ -143,7 +143,7 @@ models:
       - name: run_count
         description: How often the test ran.
       - name: pass_count
-        description: How often it passed. A warning or an error is no pass.
+        description: How often it passed. A warning or an error counts as not passing.
       - name: pass_rate
         description: Passes divided by runs, from 0 to 1.
       - name: flip_count

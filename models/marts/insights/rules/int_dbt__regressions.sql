@@ -120,7 +120,7 @@ baselines as (
             over (partition by command_invocation_id, node_id) as baseline_seconds,
         count(case when sql_use_number = 1 then 1 end) over (partition by command_invocation_id, node_id) as sql_count
     from pairs
-    where baseline_run_count >= {{ [dbt_artifacts.number_var('regression_min_runs', 5), baseline_runs] | min }}
+    where baseline_run_count >= {{ [dbt_artifacts.number_var('regression_min_runs'), baseline_runs] | min }}
 ),
 
 -- Causes are sought against the last run of usual speed, so that a slowdown keeps its cause while it lasts.
@@ -157,7 +157,7 @@ select
         case
             when
                 regressions.rows_affected
-                > regressions.earlier_rows_affected * {{ dbt_artifacts.number_var('regression_rows_ratio', 1.5) }}
+                > regressions.earlier_rows_affected * {{ dbt_artifacts.number_var('regression_rows_ratio') }}
                 then 'rows'
             else 'unknown'
         end

@@ -2,8 +2,8 @@
     select * from {{ dbt_artifacts.our('stg_dbt__results') }}
     where resource_type = 'test' and outcome not in ('skipped', 'idle') and not is_trial
 ){% endset %}
-{% set flips_needed = [dbt_artifacts.number_var('flaky_min_flips', 3) | round(0, 'ceil') | int, 2] | max %}
-{% set window_seconds = 86400 * dbt_artifacts.number_var('reliability_days', 30) %}
+{% set flips_needed = [dbt_artifacts.number_var('flaky_min_flips') | round(0, 'ceil') | int, 2] | max %}
+{% set window_seconds = 86400 * dbt_artifacts.number_var('reliability_days') %}
 {% set in_order = 'partition by node_key, place order by run_started_at, passed' %}
 {% set needed = 'partition by node_key, is_explained order by run_started_at rows between ' ~ (flips_needed - 1)
     ~ ' preceding and current row' %}

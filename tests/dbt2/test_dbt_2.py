@@ -5,12 +5,12 @@ It gives up before any hook when a node does not compile, so it cannot run the s
 
 import json
 import shutil
-import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from tests.dbt2.driver import install_driver
 from tests.engines.engine import REPOSITORY
 from tests.package.agreement import assert_marts_agree
 from tests.package.test_text import LOOKS_LIKE_SQL, arbitrary_texts
@@ -50,16 +50,9 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def driver():
-    """dbt 2 would download its DuckDB driver, so it is given conda-forge's."""
-    folder = Path(isolated.DBT_2).parent / "driver"
-    library = folder / "lib" / "libduckdb.so"
-    if not library.exists():
-        if not shutil.which("micromamba"):
-            pytest.skip("running dbt 2 needs micromamba, to install DuckDB's library")
-        subprocess.run(["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "libduckdb"], check=True)
-    manifest = f"manifest_version = 1\n[Driver]\nentrypoint = 'duckdb_adbc_init'\nshared = '{library}'\n"
-    (folder / "duckdb.toml").write_text(manifest)
-    return {"ADBC_DRIVER_PATH": str(folder)}
+    if not shutil.which("micromamba"):
+        pytest.skip("running dbt 2 needs micromamba, to install DuckDB's library")
+    return install_driver(Path(isolated.DBT_2).parent / "driver")
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""How many of a simulated team's faults the incidents find, and how many they make up. See docs/incidents.md."""
+"""How many of a simulated team's faults the incidents find, and how many they make up. See docs/benchmark.md."""
 
 import argparse
 import json

@@ -1,12 +1,10 @@
 """The cost of the commands that read, as history grows, with 400 one-model invocations a day."""
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.cost import COMMAND, measure_in
 from benchmarks.hook import ONE_MODEL, make_project
 from tests.engines import start
 from tests.engines.engine import REPOSITORY
@@ -51,37 +49,15 @@ def grow(project: Project, first: int, last: int, *, is_one_job: bool) -> None:
         )
 
 
-def server_seconds(project: Project) -> float:
-    """What Postgres's finished connections have used, which its first process adds up."""
-    if project.engine.name != "postgres":
-        return 0
-    (row,) = project.query("select pg_read_file('postmaster.pid') as text")
-    fields = Path(f"/proc/{row['text'].split()[0]}/stat").read_text().rsplit(")")[1].split()
-    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
-
-
-def measure(project: Project, arguments: list[str], package: Path) -> str:
-    before = server_seconds(project)
-    env = {**os.environ, **project.engine.env, "PYTHONPATH": str(package / "python_uploader")}
-    command = [sys.executable, "-m", "dbt_artifacts", *arguments]
-    process = subprocess.Popen(command, cwd=project.folder, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    errors = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) in (0, 1) and b"Error" not in errors, errors
-    own, server = usage.ru_utime + usage.ru_stime, server_seconds(project) - before
-    return f"{own + server:6.1f} s CPU, {server:5.1f} of it the server's; {usage.ru_maxrss / 1e3:5.0f} MB"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--engine", choices=["postgres", "duckdb"], default="postgres")
     parser.add_argument("--days", type=int, nargs="+", default=[35, 350])
     parser.add_argument("--lone", action="store_true", help="each invocation is a job run of its own, with no name")
-    parser.add_argument("--package", type=Path, default=REPOSITORY, help="a checkout of another version to measure")
     options = parser.parse_args()
 
     with start(options.engine) as engine, tempfile.TemporaryDirectory() as scratch:
-        project = make_project(engine, Path(scratch), options.package, MODELS)
+        project = make_project(engine, Path(scratch), REPOSITORY, MODELS)
         project.dbt(*ONE_MODEL, env={} if options.lone else TASK)
         for first, last in zip([0, *options.days], options.days, strict=False):
             grow(project, first + 1, last, is_one_job=not options.lone)
@@ -90,7 +66,8 @@ def main() -> None:
             commands |= {"report": ["report"], "alert": ["alert", "--dry-run"], "advise": ["advise"]}
             commands |= {"review": ["review", "--job-run-id", run["job_run_id"], "--against", "dev"]}
             for label, arguments in commands.items():
-                print(f"{last:4} days, {label:<12}{measure(project, arguments, options.package)}", flush=True)
+                cost = measure_in(project, *COMMAND, *arguments, statuses=(0, 1))
+                print(f"{last:4} days, {label:<12}{cost}", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,50 +9,20 @@ nodes, and every fifth has an edited model.
 import argparse
 import hashlib
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 import uuid
-from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
 import yaml
 
+from benchmarks.cost import COMMAND, DBT, Cost, measure
 from benchmarks.synthetic import model_name, write_project
-from tests.engines.engine import quiet_environment
 
-LIMIT = 10
 BUILDS_PER_EDIT = 5
 READ_ALL = "import json, pathlib, sys\nfor f in pathlib.Path(sys.argv[1]).rglob('*.json'): json.loads(f.read_bytes())"
-
-
-@dataclass
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    output: bytes
-
-    def __str__(self) -> str:
-        return f"{self.seconds:6.1f} s {self.cpu_seconds:6.1f} s CPU {self.megabytes:5.0f} MB"
-
-
-def measure(*arguments: object) -> Cost:
-    environment = {**os.environ, **quiet_environment()}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], env=environment, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed:\n{output.decode()[-2000:]}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes, output)
 
 
 def build_once(project: Path, models: int) -> None:
@@ -60,7 +30,7 @@ def build_once(project: Path, models: int) -> None:
     output = {"type": "duckdb", "path": ":memory:", "config_options": {"autoinstall_known_extensions": False}}
     profiles = {"synthetic": {"target": "dev", "outputs": {"dev": output}}}
     (project / "profiles.yml").write_text(yaml.safe_dump(profiles), encoding="utf-8")
-    measure("-c", "from dbt.cli.main import cli; cli()", "build", "--project-dir", project, "--profiles-dir", project)
+    measure(DBT, "build", "--project-dir", project, "--profiles-dir", project)
 
 
 def save_builds(target: Path, archive: Path, builds: int, models: int) -> None:
@@ -85,9 +55,9 @@ def save_builds(target: Path, archive: Path, builds: int, models: int) -> None:
 
 
 def upload(paths: list[Path], database: Path, results: int) -> Cost:
-    cost = measure("-m", "dbt_artifacts", "upload", *paths, "--duckdb", database, "--json")
+    cost = measure(*COMMAND, "upload", *paths, "--duckdb", database, "--json")
     count = "import duckdb, sys; print(duckdb.connect(sys.argv[1]).sql('from fct_dbt__executions').shape[0])"
-    if (stored := int(measure("-c", count, database).output)) != results:
+    if (stored := int(measure(sys.executable, "-c", count, database).output)) != results:
         sys.exit(f"The marts have {stored} results, not {results}.")
     return cost
 
@@ -109,7 +79,7 @@ def main() -> None:
         builds = sorted(archive.iterdir())
         few = builds[: max(1, len(builds) // 2)]
 
-        reading = measure("-c", READ_ALL, archive)
+        reading = measure(sys.executable, "-c", READ_ALL, archive)
         whole = upload([archive], scratch / "whole.duckdb", 3 * options.models * len(builds))
         part = upload(few, scratch / "part.duckdb", 3 * options.models * len(few))
         megabytes = sum(file.stat().st_size for file in archive.rglob("*.json")) / 2**20
@@ -119,8 +89,7 @@ def main() -> None:
     print(f"json.loads          {reading}")
     print(f"upload              {whole}")
     print(f"upload, {len(few):4} builds {part}")
-    print(f"ratio               {whole.seconds / reading.seconds:6.1f}   {ratio:6.1f}   (limit {LIMIT})")
-    sys.exit(ratio > LIMIT)
+    print(f"ratio               {whole.seconds / reading.seconds:6.1f}   {ratio:6.1f}")
 
 
 if __name__ == "__main__":

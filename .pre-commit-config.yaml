@@ -1,21 +1,15 @@
 repos:
   - repo: local
     hooks:
+      - id: ruff
+        name: ruff
+        entry: make format
+        language: system
+        types: [python]
+        pass_filenames: false
       - id: lint
         name: make lint
         entry: make lint
         language: system
         pass_filenames: false
         stages: [pre-push]
-      - id: ruff
-        name: ruff
-        entry: ruff check --fix
-        language: python
-        additional_dependencies: [ruff==0.17.8]
-        types: [python]
-      - id: ruff-format
-        name: ruff format
-        entry: ruff format
-        language: python
-        additional_dependencies: [ruff==0.17.8]
-        types: [python]

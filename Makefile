@@ -1,22 +1,20 @@
 PYTHON ?= python3
 TOX := .venv/bin/tox
-# Two suites at a time; each prints its output when it ends.
+# Two suites at a time, in the order given; each prints its output when it ends.
 IN_PARALLEL := $(TOX) run-parallel --parallel 2 --parallel-no-spinner
 
-# Longest first.
-ENGINES ?= spark,spark3,databricks,athena,trino,bigquery,clickhouse,snowflake
-VERSIONS := dbt-1.8,dbt-1.10,dbt-1.12,airflow2,dbt-2
+# Each list has the longest first.
+QUICK := duckdb,postgres,airflow,report,dataform,lint
+ENGINES ?= spark3,spark,databricks,athena,trino,bigquery,clickhouse,snowflake
+VERSIONS := dbt-1.8,dbt-1.12,dbt-1.10,airflow2,dbt-2
 
-.PHONY: demo airflow-demo test test-warehouses test-versions test-more lint
+.PHONY: demo airflow-demo test test-warehouses test-versions test-all lint format reference benchmark lock
 
-demo: $(TOX)
-	$(TOX) -q -e demo
-
-airflow-demo: $(TOX)
-	$(TOX) -q -e airflow-demo
+demo airflow-demo lint format reference: $(TOX)
+	$(TOX) -q -e $@
 
 test: $(TOX)
-	$(IN_PARALLEL)
+	$(IN_PARALLEL) -e $(QUICK)
 
 # One engine alone: make test-warehouses ENGINES=spark
 test-warehouses: $(TOX)
@@ -25,13 +23,18 @@ test-warehouses: $(TOX)
 test-versions: $(TOX)
 	$(IN_PARALLEL) -e $(VERSIONS)
 
-# Both of those, in one pool.
-test-more: $(TOX)
-	$(IN_PARALLEL) -e $(ENGINES),$(VERSIONS)
+test-all: $(TOX)
+	$(IN_PARALLEL) -e $(ENGINES),$(QUICK),$(VERSIONS)
 
-lint: $(TOX)
-	$(TOX) -e lint
+# Another one: make benchmark NAME=status
+NAME ?= commands
+benchmark: $(TOX)
+	$(TOX) -q -e benchmark -- -m benchmarks.$(NAME) $(OPTIONS)
 
-$(TOX):
+lock: $(TOX)
+	scripts/lock.sh $$(echo $(QUICK),$(ENGINES),$(VERSIONS) | tr , ' ')
+
+$(TOX): tests/locks/tools.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet tox tox-uv uv
+	.venv/bin/pip install --quiet --constraint $< tox tox-uv uv
+	touch $@

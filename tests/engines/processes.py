@@ -49,9 +49,9 @@ def server_cache() -> Path:
 
 
 def server_environment(name: str) -> Path:
-    """The virtual environment of requirements/NAME.txt, made again whenever that file changes."""
+    """The virtual environment of requirements/NAME.txt, made again whenever its lock changes."""
     cache = server_cache()
-    requirements = Path(__file__).parent / "requirements" / f"{name}.txt"
+    requirements = REPOSITORY / "tests" / "locks" / f"server-{name}.txt"
     environment = cache / name
     installed = environment / "installed.txt"
     with (cache / f"{name}.lock").open("w") as lock:

@@ -1,7 +1,8 @@
 """The fixtures that the suites share, so that one server serves them all.
 
 DBT_ARTIFACTS_TEST_ENGINES lists the engines to test on. A test marked `engines(…)` runs only on those it names.
-A test that needs no engine runs with DuckDB's.
+A test that needs no engine runs with DuckDB's. Some environments set DBT_ARTIFACTS_TEST_REVERSED, which runs the tests
+backwards, so that one which relies on what an earlier one left behind fails.
 """
 
 import os
@@ -25,6 +26,8 @@ def pytest_collection_modifyitems(items):
         return not marker or name in marker.args if name else "duckdb" in ENGINES
 
     items[:] = filter(applies, items)
+    if os.environ.get("DBT_ARTIFACTS_TEST_REVERSED"):
+        items.reverse()
 
 
 @pytest.fixture(scope="session", params=ENGINES)

@@ -48,8 +48,7 @@ def reported(output, verb):
     return {table: int(count) for count, table in re.findall(rf"{verb} (\d+) rows from \S+log__([a-z_]+)", output)}
 
 
-@pytest.fixture(scope="module")
-def history(make_project):
+def make_history(make_project):
     project = make_project()
     assert "nothing to prune" in operate(project, PRUNE, older_than_days=30, delete=True)
     operate(project, "create_dbt_artifacts_tables")
@@ -62,6 +61,12 @@ def history(make_project):
         *upload("abandoned", 2, 2),
     )
     return project
+
+
+@pytest.fixture(scope="module")
+def history(make_project):
+    """For the tests that delete nothing."""
+    return make_history(make_project)
 
 
 EXPECTED = {"starts": 0, "alerts": 0, "executions": 3, "invocations": 2, "graph_members": 2, "node_versions": 1}
@@ -95,7 +100,8 @@ def test_it_reports_and_refuses_where_tables_have_no_delete(history):
 
 
 @pytest.mark.engines(*(name for name in NAMES if name != "spark"))
-def test_it_deletes_old_runs_and_then_unused_definitions(history):
+def test_it_deletes_old_runs_and_then_unused_definitions(make_project):
+    history = make_history(make_project)
     history.execute(*upload("backfilling", 200, 0))
     assert "an upload is under way" in operate(history, PRUNE, older_than_days=30, delete=True)
     assert contents(history) == {

@@ -9,6 +9,7 @@ from tests.engines import NAMES
 from tests.engines.engine import REPOSITORY
 from tests.package.leaky_project import BUILD, ENV, FILES, leaks, make_leaky
 from tests.support import copying
+from tests.support.project import IS_SPARK_3
 
 TABLES = ["invocations", "executions", "node_versions", "graph_members"]
 # After a rotation, nothing tells these from other text but their old values.
@@ -35,11 +36,9 @@ def facts(row):
 @pytest.fixture(scope="module")
 def leaked(make_project, released_package, tmp_path_factory):
     project = recorder = make_leaky(make_project)
-    if project.engine.name in ("trino", "athena", "clickhouse"):
+    if project.engine.name in ("trino", "athena", "clickhouse") or IS_SPARK_3:
         # The first release did not run there.
         recorder = make_leaky(partial(copying.on_duckdb, tmp_path_factory.mktemp("recorder")))
-    # It cannot create its log on Spark 3.5.
-    recorder.dbt("run-operation", "create_dbt_artifacts_tables", env=ENV)
     recorder.install(released_package)
     for each in (project, recorder):
         each.configure({"vars": {"env_vars": ["DB_PASS", "AZURE_STORAGE_KEY", "SNOWFLAKE_PWD"]}})

@@ -28,6 +28,8 @@ WITHOUT_ROWS = (
     "fct_dbt__microbatch_executions",
     "fct_dbt__unit_test_executions",
 )
+# On BigQuery these also have bytes. tests/package checks their columns.
+BY_WAREHOUSE = ("fct_dbt__model_executions", "dim_dbt__current_models")
 SETTINGS = {
     "on-run-end": [],
     "vars": {"dbt_artifacts_as_of": scenes.NOW.isoformat(), "dbt_artifacts_jobs": scenes.STATED},
@@ -77,6 +79,7 @@ def test_same_rows(projects, mart):
     on_duck, on_engine = (project.rows(mart) for project in projects)
     assert on_duck or mart in WITHOUT_ROWS
     columns = sorted(on_duck[0]) if on_duck else []
+    assert [sorted(row) for row in on_engine[:1]] == [columns] * bool(on_duck) or mart in BY_WAREHOUSE
     expected, found = (
         Counter(tuple(repr(comparable(row[name])) for name in columns) for row in rows) for rows in (on_duck, on_engine)
     )

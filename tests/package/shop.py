@@ -71,6 +71,10 @@ def run_shop(make_project):
     if has_microbatch:
         project.write({"models/daily.sql": MICROBATCH})
 
+    # The insights take minutes to plan on these, and tests/insights/test_same_as_duckdb.py builds them there.
+    has_insights = project.engine.name not in ("spark", "trino", "athena", "bigquery")
+    left_out = [] if has_insights else ["--exclude", "dbt_artifacts.marts.insights+"]
+
     env = {"REGION": "north", "DBT_ENV_CUSTOM_ENV_SHIFT": "night", "TZ": "America/Lima"}
     return SimpleNamespace(
         project=project,
@@ -81,5 +85,5 @@ def run_shop(make_project):
         retry=project.dbt("retry", env=env, status=1),
         refresh=project.dbt("run", "-s", "seven", "kept", "--full-refresh", env=env),
         freshness=project.dbt("source", "freshness", env=env, status=1),
-        marts=project.build_marts(env=env),
+        marts=project.dbt("run", "--select", "package:dbt_artifacts", *left_out, env=env),
     )

@@ -1,4 +1,4 @@
-"""The relations and columns that users of brooklyn-data/dbt_artifacts 2.10.1 rely on. `*` is BigQuery only."""
+"""What users of brooklyn-data/dbt_artifacts, and projects that install the package, rely on."""
 
 import json
 import re
@@ -7,51 +7,8 @@ from importlib.resources import files
 import pytest
 
 from tests.engines.engine import REPOSITORY
+from tests.package.peer_columns import contract
 from tests.support import isolated
-
-KEY = "command_invocation_id node_id run_started_at"
-RUN = f"{KEY} was_full_refresh thread_id status compile_started_at query_completed_at total_node_runtime rows_affected"
-BUILT = "materialization schema name alias message"
-INVOCATION = (
-    "command_invocation_id dbt_version project_name run_started_at dbt_command full_refresh_flag target_profile_name "
-    "target_name target_schema target_threads dbt_cloud_project_id dbt_cloud_job_id dbt_cloud_run_id "
-    "dbt_cloud_run_reason_category dbt_cloud_run_reason env_vars dbt_vars invocation_args dbt_custom_envs"
-)
-EXECUTIONS = {
-    "model": f"{RUN} bytes_processed* {BUILT}",
-    "seed": f"{RUN} {BUILT}",
-    "snapshot": f"{RUN} {BUILT}",
-    "test": f"{RUN} failures message",
-}
-NODES = {
-    "model": "database schema name depends_on_nodes package_name path checksum materialization tags meta alias",
-    "seed": "database schema name package_name path checksum meta alias",
-    "snapshot": "database schema name depends_on_nodes package_name path checksum strategy meta alias",
-    "source": "database schema source_name loader name identifier loaded_at_field freshness",
-    "test": "name depends_on_nodes package_name test_path tags",
-    "exposure": "name type owner maturity path description url package_name depends_on_nodes tags",
-}
-LAST_RUNS = " ".join(
-    f"{kind}_completed_at {kind}_total_runtime {kind}_rows_affected {kind}_bytes_processed*"
-    for kind in ["last_full_refresh_run", "last_run", "last_incremental_run"]
-)
-
-
-def contract():
-    relations = {f"{layer}_dbt__invocations": INVOCATION for layer in ["src", "stg", "fct"]}
-    for kind, columns in EXECUTIONS.items():
-        relations[f"src_dbt__{kind}_executions"] = f"{columns} adapter_response"
-        relations[f"stg_dbt__{kind}_executions"] = f"{kind}_execution_id {columns}" + " adapter_response" * (
-            kind != "test"
-        )
-        relations[f"fct_dbt__{kind}_executions"] = f"{kind}_execution_id {columns}"
-    for kind, columns in NODES.items():
-        relations[f"src_dbt__{kind}s"] = f"{KEY} {columns} all_results"
-        relations[f"stg_dbt__{kind}s"] = f"{kind}_execution_id {KEY} {columns}"
-        name_first = columns.replace("database schema name", "name database schema")
-        relations[f"dim_dbt__{kind}s"] = f"{kind}_execution_id {KEY} {name_first}"
-    relations["dim_dbt__current_models"] = f"model_execution_id {KEY} {NODES['model']} {LAST_RUNS}"
-    return relations
 
 
 @pytest.fixture(scope="module")
@@ -63,11 +20,10 @@ def models(shop):
 @pytest.fixture(scope="module")
 def built_columns(shop, models):
     project = shop.project
-    statements = [f"select * from {project.schema}.{alias} limit 0" for alias in models]
-    answers = isolated.call(
-        isolated.run_sql, isolated.environment(project.engine.env), project.targets["dev"], statements
-    )
-    return {alias: [name.lower() for name in names] for alias, (names, _) in zip(models, answers, strict=True)}
+    built = [alias for alias, node in models.items() if node["unique_id"] in shop.marts.results]
+    statements = [f"select * from {project.schema}.{alias} limit 0" for alias in built]
+    answers = isolated.query(project.engine, project.targets["dev"], statements)
+    return {alias: [name.lower() for name in names] for alias, (names, _) in zip(built, answers, strict=True)}
 
 
 def test_the_34_relations_start_with_the_peers_columns(engine, built_columns):
@@ -83,10 +39,10 @@ def test_the_source_models_keep_their_ref_names(models):
 
 
 def test_every_model_and_every_column_but_the_rules_has_a_description(models, built_columns):
-    for alias, node in models.items():
-        assert node["description"], alias
-        described = {name for name, column in node["columns"].items() if column["description"]}
-        assert described == (set() if alias.startswith("int_") else set(built_columns[alias]))
+    assert [alias for alias, node in models.items() if not node["description"]] == []
+    for alias, columns in built_columns.items():
+        described = {name for name, column in models[alias]["columns"].items() if column["description"]}
+        assert described == (set() if alias.startswith("int_") else set(columns))
 
 
 def test_the_package_adds_only_models_to_a_users_build(models):

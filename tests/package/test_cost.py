@@ -29,6 +29,13 @@ def project(make_project):
     return project
 
 
+@pytest.fixture(autouse=True)
+def undo_edits(project):
+    yield
+    (project.folder / "models" / "more.yml").unlink(missing_ok=True)
+    project.write(FILES)
+
+
 def cost(project, *arguments, **options):
     """The statements that `dbt run -s a` sends to the log, and the rows that it adds."""
     before = project.log_counts()
@@ -68,7 +75,6 @@ def test_a_change_that_no_file_shows_is_stored_too(project):
     project.write({"models/c.sql": "{{ config(alias='c' ~ invocation_id[:8]) }} select 1 as id"})
     project.dbt("run", "-s", "a")
     _, added = cost(project, "--no-partial-parse")
-    project.write({"models/c.sql": FILES["models/c.sql"]})
     assert added["node_versions"] == 1
 
 

@@ -48,6 +48,7 @@ def test_the_first_run_creates_the_log_and_is_recorded_once(used):
     assert used.project.by_node("fct_dbt__model_executions", used.first).keys() == used.first.results.keys()
 
 
+@pytest.mark.engines("duckdb", "postgres")
 def test_the_users_models_may_have_the_names_of_ours(used):
     assert (
         used.project.execute(*(f"select * from @{name}" for name in ["models", "invocations"]))
@@ -55,6 +56,7 @@ def test_the_users_models_may_have_the_names_of_ours(used):
     )
 
 
+@pytest.mark.engines("duckdb", "postgres")
 def test_commands_that_run_nothing_write_nothing(used):
     before = used.project.log_counts()
     used.project.dbt("compile", "-s", "a", "fct_dbt__invocations")
@@ -73,6 +75,7 @@ def test_an_empty_build_is_flagged_and_hides_no_row(used):
     used.project.build_marts(*MARTS)
 
 
+@pytest.mark.engines("duckdb", "postgres")
 def test_a_changed_macro_shows_in_the_compiled_sql_alone(used):
     used.project.write({"models/wraps.sql": "select {{ limit_of() }} as id"})
     seen = []
@@ -145,6 +148,7 @@ def test_a_run_whose_log_is_in_an_uncached_schema_is_committed(make_project):
     assert {row["command_invocation_id"] for row in stored} == {run.id for run in runs}
 
 
+@pytest.mark.engines("duckdb", "postgres")
 def test_a_hook_that_is_listed_twice_counts_once(used):
     used.project.configure({"on-run-end": [HOOK, HOOK]})
     run = used.project.dbt("run", "-s", "a")

@@ -17,7 +17,8 @@ def project(make_project):
     return make_project(FILES, settings=SETTINGS)
 
 
-def test_a_start_names_its_run_as_the_end_does(project):
+def test_a_start_names_its_run_as_the_end_does(make_project):
+    project = make_project(FILES, settings=SETTINGS)
     run = project.dbt("run", "-s", "a", "--vars", "{pw: FAKE}", env={**JOB, "DBT_ENV_CUSTOM_ENV_TOKEN": "FAKE"})
     (start,), (end,) = project.rows(STARTS, run), project.rows("dbt_artifacts_log__invocations", run)
 

@@ -7,7 +7,9 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -24,6 +26,7 @@ DBT_2 = os.environ.get("DBT_ARTIFACTS_TEST_DBT_2")
 
 SECONDS_BEFORE_GIVING_UP = 1200
 CONTEXT = multiprocessing.get_context("forkserver")
+QUERY_POOLS = threading.local()
 ADAPTERS = [f"dbt.adapters.{name}" for name in NAMES]
 IMPORTS = [__name__, "dbt.cli.main", "dbt.task.build", "agate", *filter(importlib.util.find_spec, ADAPTERS)]
 CONTEXT.set_forkserver_preload(IMPORTS)
@@ -46,11 +49,22 @@ def call(function, env, *arguments):
         return pool.submit(_with_environment, function, env, *arguments).result()
 
 
+def query(engine, target, statements):
+    """`run_sql`, in a process that stays for the thread's next queries on that engine."""
+    pools = vars(QUERY_POOLS)
+    if engine.name not in pools:
+        pools[engine.name] = ProcessPoolExecutor(1, CONTEXT)
+    return pools[engine.name].submit(_with_environment, run_sql, environment(engine.env), target, statements).result()
+
+
 def _with_environment(function, env, *arguments):
     faulthandler.dump_traceback_later(SECONDS_BEFORE_GIVING_UP, exit=True)
     os.environ.clear()
     os.environ.update(env)
-    return function(*arguments)
+    try:
+        return function(*arguments)
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def run_dbt(folder, arguments):
@@ -104,7 +118,12 @@ def run_sql(target, statements):
     )
     adapter = get_adapter_class_by_name(target["type"])(config, multiprocessing.get_context("spawn"))
     answers = []
-    with adapter.connection_named("tests"):
+    with ExitStack() as stack:
+        if target["type"] == "duckdb":
+            # dbt cannot open the file while this process has it.
+            stack.callback(adapter.connections.close_all_connections)
+        stack.callback(adapter.cleanup_connections)
+        stack.enter_context(adapter.connection_named("tests"))
         if target["type"] == "postgres":
             adapter.connections.get_thread_connection().handle.autocommit = True
         for statement in statements:

@@ -17,8 +17,9 @@ from tests.engines.engine import REPOSITORY
 from tests.support import isolated
 
 DBT_VERSION = (2, 0) if isolated.DBT_2 else tuple(int(part) for part in version("dbt-core").split(".")[:2])
+IS_SPARK_3 = os.environ.get("DBT_ARTIFACTS_TEST_SPARK_REQUIREMENTS") == "spark-3.5"
 # dbt's own unit tests send DDL through `run_query`, which fails on Spark 3.5.
-RUNS_UNIT_TESTS = os.environ.get("DBT_ARTIFACTS_TEST_SPARK_REQUIREMENTS") != "spark-3.5"
+RUNS_UNIT_TESTS = not IS_SPARK_3
 HOOK = "{{ dbt_artifacts.upload_results(results) }}"
 START_HOOK = "{{ dbt_artifacts.record_start() }}"
 HOOK_FAILED = "the hook met an error"
@@ -170,7 +171,7 @@ class Project:
         if self.engine.name == "trino":
             # As the docs tell those who query the incidents.
             output = output | {"session_properties": {"query_max_stage_count": 1000}}
-        answers = isolated.call(isolated.run_sql, isolated.environment(self.engine.env), output, statements)
+        answers = isolated.query(self.engine, output, statements)
         return [
             [{name.lower(): plain(value) for name, value in zip(names, row, strict=True)} for row in rows]
             for names, rows in answers

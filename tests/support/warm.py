@@ -31,3 +31,5 @@ with tempfile.TemporaryDirectory() as folder:
     for macro in manifest.macros.values():
         template_cache.get_node_template(macro)
 gc.freeze()
+# Each process is short-lived, so collecting is mostly wasted.
+gc.set_threshold(100_000)

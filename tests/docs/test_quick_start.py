@@ -39,7 +39,7 @@ def install_dbt(venv):
     env = {**os.environ, "PATH": os.pathsep.join([*pyenv, os.environ["PATH"]])}
     if subprocess.run([uv.find_uv_bin(), "venv", "--seed", "--python", OLDEST_PYTHON, venv], env=env).returncode:
         pytest.skip(f"Python {OLDEST_PYTHON} is not installed")
-    dbt = [f"{name}=={version(name)}" for name in ("dbt-core", "dbt-duckdb")]
+    dbt = [f"dbt-core=={version('dbt-core')}", f"dbt-duckdb<={version('dbt-duckdb')}"]
     if version("dbt-core").startswith("1.12"):
         dbt += ["dbt-core-experimental-parser>=2.0.0a0", "--only-binary=dbt-core-experimental-parser"]
     run([uv.find_uv_bin(), "pip", "install", "--python", venv, *dbt, *PYPROJECT["dependencies"]])

@@ -47,6 +47,7 @@ def write_project(folder: Path, project: Path | None, warehouse: Warehouse) -> P
     if warehouse.log_database:
         settings["models"][PACKAGE_NAME]["+database"] = warehouse.log_database
     _write_config(folder, settings)
+    list_packages(folder)
     if project and (project / "vars.yml").is_file():
         shutil.copyfile(project / "vars.yml", folder / "vars.yml")
     return ours
@@ -61,6 +62,12 @@ def write_package(folder: Path, package: Path) -> None:
         shutil.copyfile(package / ANCHOR, installed / ANCHOR)
         # With no YAML at all, the macros would take it that dbt has stopped showing them any.
         (installed / "models" / "empty.yml").write_text("version: 2", encoding="utf-8")
+
+
+def list_packages(folder: Path) -> None:
+    """dbt 1.12 refuses a project that has more packages installed than listed."""
+    packages = [{"local": f"dbt_packages/{package.name}"} for package in sorted((folder / "dbt_packages").iterdir())]
+    (folder / "packages.yml").write_text(yaml.safe_dump({"packages": packages}), encoding="utf-8")
 
 
 def read_config(project: Path) -> dict[str, Any]:

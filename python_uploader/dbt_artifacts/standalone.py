@@ -29,6 +29,7 @@ def write_project(folder: Path, database: Path, *, with_models: bool, read_only:
         for part in ("macros", "models"):
             shutil.copytree(package_folder() / part, installed / part)
         shutil.copy(package_folder() / "dbt_project.yml", installed)
+    scratch.list_packages(folder)
     (folder / "macros").mkdir()
     (folder / "macros" / "portable_views.sql").write_text(PORTABLE_VIEWS, encoding="utf-8")
 
@@ -43,7 +44,6 @@ def write_project(folder: Path, database: Path, *, with_models: bool, read_only:
     }
     files = {
         "profiles.yml": {NAME: {"target": NAME, "outputs": {NAME: output}}},
-        "packages.yml": {"packages": [{"local": f"dbt_packages/{PACKAGE_NAME}"}]},
         "dbt_project.yml": {
             "name": NAME,
             "profile": NAME,

@@ -1,6 +1,6 @@
 {# The model whose database, schema and grants the log tables take. #}
 {% macro log_anchor() %}
-    {%- do return(graph['nodes'].get('model.dbt_artifacts.invocations')) %}
+    {%- do return(graph['dbt_artifacts_anchor'] or graph['nodes'].get('model.dbt_artifacts.invocations')) %}
 {%- endmacro %}
 
 

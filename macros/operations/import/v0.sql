@@ -1,8 +1,8 @@
 {# Copies the history in the marts of dbt_artifacts version 0. See docs/switching.md. #}
 {% macro migrate_from_v0_to_v1(old_database=none, old_schema=none, new_database=none, new_schema=none) %}
-    {%- set usual = dbt_artifacts.place_log(new_database, new_schema) %}
+    {%- do dbt_artifacts.place_log(new_database, new_schema) %}
     {%- do dbt_artifacts.import_v0_marts(old_database, old_schema) %}
-    {%- do dbt_artifacts.log_anchor().update(usual) %}
+    {%- if graph['dbt_artifacts_anchor'] %}{% do graph.pop('dbt_artifacts_anchor') %}{% endif %}
 {%- endmacro %}
 
 
@@ -20,7 +20,7 @@
 {%- endmacro %}
 
 
-{# Points this invocation at the log in another place, and returns the usual one. #}
+{# Points this invocation at the log in another place. #}
 {% macro place_log(database, schema) %}
     {%- do dbt_artifacts.check_log_format() %}
     {%- set anchor = dbt_artifacts.log_anchor() %}
@@ -33,7 +33,7 @@
             ~ '`+database` and `+schema` for ' ~ given.values() | select | join('.')
             ~ ' to see this history.', info=true
         ) %}
-        {%- do anchor.update(given) %}
+        {#- A change to the node itself would be lost: dbt 1.12 gives a new copy at each look-up. #}
+        {%- do graph.update({'dbt_artifacts_anchor': dict(anchor, **given)}) %}
     {%- endif %}
-    {%- do return(usual) %}
 {%- endmacro %}

@@ -30,15 +30,16 @@ class Cost:
 def measure(*command: object, folder: Path | None = None, statuses: tuple[int, ...] = (0,)) -> Cost:
     environment = isolated.environment(quiet_environment())
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    with tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=output, stderr=output)
+        process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=output, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         output.seek(0)
-        text = output.read()
-    if os.waitstatus_to_exitcode(status) not in statuses or b"Traceback" in text:
-        sys.exit(f"{command} failed:\n{text.decode()[-2000:]}")
+        errors.seek(0)
+        text, complaints = output.read(), errors.read()
+    if os.waitstatus_to_exitcode(status) not in statuses or b"Error" in complaints:
+        sys.exit(f"{command} failed:\n{(text + complaints).decode()[-2000:]}")
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return Cost(seconds, usage.ru_utime + usage.ru_stime, megabytes, text)
 

@@ -21,6 +21,7 @@ import yaml
 from benchmarks.cost import COMMAND, DBT, Cost, measure
 from benchmarks.synthetic import model_name, write_project
 
+LIMIT = 10
 BUILDS_PER_EDIT = 5
 READ_ALL = "import json, pathlib, sys\nfor f in pathlib.Path(sys.argv[1]).rglob('*.json'): json.loads(f.read_bytes())"
 
@@ -89,7 +90,8 @@ def main() -> None:
     print(f"json.loads          {reading}")
     print(f"upload              {whole}")
     print(f"upload, {len(few):4} builds {part}")
-    print(f"ratio               {whole.seconds / reading.seconds:6.1f}   {ratio:6.1f}")
+    print(f"ratio               {whole.seconds / reading.seconds:6.1f}   {ratio:6.1f}   (limit {LIMIT})")
+    sys.exit(ratio > LIMIT)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,6 @@ from tests.support.project import from_json
 RECORD = """{% macro record(nodes, column_bytes, has_huge_values) %}
     {% set settings = dbt_artifacts.capture_settings() %}
     {% set store = dbt_artifacts.open_log() %}
-    {% if has_huge_values and target.type in ['duckdb', 'postgres'] %}
-        {# Their limit is our own choice, not the warehouse's, and values of that size take a minute. #}
-        {% do store['dialect'].update({'max_statement_bytes': 1000000}) %}
-    {% endif %}
     {% set limit = store['dialect']['max_statement_bytes'] %}
     {% set manifest, results = {'nodes': {}}, [] %}
     {% for number in range(nodes) %}

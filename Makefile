@@ -27,7 +27,7 @@ test-all: $(TOX)
 	$(IN_PARALLEL) -e $(ENGINES),$(QUICK),$(VERSIONS)
 
 # Another one: make benchmark NAME=status
-NAME ?= commands
+NAME := commands
 benchmark: $(TOX)
 	$(TOX) -q -e benchmark -- -m benchmarks.$(NAME) $(OPTIONS)
 

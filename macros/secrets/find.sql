@@ -16,6 +16,7 @@
         | replace('unique_key', ' ') | replace('primary_key', ' ') | replace('file_key_name', ' ') %}
     {%- set variants = [text | replace('\\n', ' ') | replace('\\r', ' ') | replace('\\t', ' '), text]
         if '\\\\' in text or '\\t' in text else [text | replace('\\n', ' ') | replace('\\r', ' ')] %}
+    {%- set variants = variants[:1] if variants[0] == variants[-1] else variants %}
     {%- do return(modules.re.search(masks['hint'], variants | join(' ') | replace('\\', '')) is not none) %}
 {%- endmacro %}
 

@@ -13,6 +13,8 @@ from types import SimpleNamespace
 import duckdb
 import yaml
 
+from tests.support import isolated
+
 REPOSITORY = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 
@@ -43,7 +45,8 @@ class DagFolder:
             for name in ("macros", "models"):
                 shutil.copytree(REPOSITORY / name, installed / name)
             shutil.copy(REPOSITORY / "dbt_project.yml", installed)
-        succeed(run(BIN / "dbt", "parse", cwd=self.project))
+        status, output = isolated.call(isolated.run_dbt, dict(os.environ), self.project, ["parse"])
+        assert status == 0, output
         shutil.copy(self.project / "target" / "manifest.json", self.path)
         return self
 

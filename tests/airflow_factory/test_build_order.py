@@ -3,6 +3,7 @@
 import json
 import random
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from graphlib import TopologicalSorter
 
 import duckdb
@@ -60,7 +61,9 @@ class Dbt:
 
     def runs(self, arguments, failing=None):
         self.failing = failing
-        done = self.runner.invoke([*arguments, *self.place])
+        # dbt inspects each frame of the stack, which is slow under pytest's.
+        with ThreadPoolExecutor() as thread:
+            done = thread.submit(self.runner.invoke, [*arguments, *self.place]).result()
         assert done.exception is None
         return {result.node.unique_id for result in done.result.results if result.status != "skipped"}
 

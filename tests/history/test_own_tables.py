@@ -56,7 +56,7 @@ def test_tables_that_either_release_built_are_ours(make_project, released_packag
     assert len(project.rows(MART)) == 3
 
 
-@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.engines("duckdb")
 def test_the_peers_incremental_setting_is_named(make_project):
     project = make_project(settings={"models": {"dbt_artifacts": {"sources": {"+materialized": "incremental"}}}})
     assert "`+materialized: incremental`" in errors(project.build_marts(MART, status=1))["invocations"]

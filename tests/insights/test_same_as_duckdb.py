@@ -1,20 +1,16 @@
 """On one simulated history, every mart has the rows that it has on DuckDB."""
 
-import hashlib
 import json
-import os
 from collections import Counter
 from datetime import date, datetime
 from numbers import Number
-from pathlib import Path
 
 import pytest
 
 from tests import engines
 from tests.engines.engine import REPOSITORY
-from tests.engines.processes import server_cache
-from tests.insights import history, scenes, shop
-from tests.support.copying import TABLES, on_duckdb, read_log, write_log
+from tests.insights import recorded, scenes, shop
+from tests.support.copying import on_duckdb
 
 pytestmark = pytest.mark.engines(*(name for name in engines.NAMES if name != "duckdb"))
 
@@ -36,27 +32,12 @@ SETTINGS = {
 }
 
 
-def recorded_log(folder):
-    """As JSON. Recording it is slow, so the suites of all engines share one."""
-    sources = (scenes.__file__, shop.__file__, history.__file__, REPOSITORY / "macros" / "log" / "tables.sql")
-    digest = hashlib.sha256(b"".join(Path(source).read_bytes() for source in sources)).hexdigest()
-    file = server_cache() / f"history-{digest[:12]}.json"
-    if not file.exists():
-        project = on_duckdb(folder, settings=SETTINGS)
-        for story in (scenes, shop):
-            history.record(project, story.RUNS, story.GRAPHS)
-        partial = file.with_suffix(f".{os.getpid()}")
-        partial.write_text(read_log(project, [*TABLES, "starts"]), encoding="utf-8")
-        partial.replace(file)
-    return file.read_text(encoding="utf-8")
-
-
 @pytest.fixture(scope="module")
 def projects(make_project, tmp_path_factory):
-    log = recorded_log(tmp_path_factory.mktemp("recorded"))
     both = on_duckdb(tmp_path_factory.mktemp("reference"), settings=SETTINGS), make_project(settings=SETTINGS)
     for project in both:
-        write_log(project, log)
+        for story in (scenes, shop):
+            recorded.store(project, story)
         project.build_marts()
     return both
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.insights import history, scenes
+from tests.insights import recorded, scenes
 from tests.insights.scenes import BOARD, CHECK, NOW, A, B, C, D, ago, night
 from tests.report import commands
 
@@ -57,7 +57,7 @@ EXPECTED = {
 def played(make_project):
     settings = {"dbt_artifacts_as_of": NOW.isoformat(), "dbt_artifacts_jobs": scenes.STATED}
     project = make_project(settings={"on-run-end": [], "vars": settings})
-    history.record(project, scenes.RUNS, scenes.GRAPHS)
+    recorded.store(project, scenes)
     project.build_marts(*MARTS)
     marts = {mart.split("__")[1]: defaultdict(list) for mart in MARTS}
     answers = project.execute(*(f"select * from @{mart}" for mart in MARTS))

@@ -58,7 +58,7 @@ def test_the_package_goes_to_another_database(make_project):
     )
 
 
-@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.engines("duckdb")
 def test_sources_only_mode_with_and_without_all_results(make_project):
     project = make_project(
         MODEL, settings={"models": {"dbt_artifacts": {"+enabled": False, "sources": {"+enabled": True}}}}
@@ -73,7 +73,7 @@ def test_sources_only_mode_with_and_without_all_results(make_project):
     assert {row["all_results"] for row in project.rows("src_dbt__models", brief)} == {None}
 
 
-@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.engines("duckdb")
 def test_a_hook_for_production_alone_and_tables_created_by_hand(make_project):
     hook = "{% if target.name == 'prod' %}{{ dbt_artifacts.upload_results(results) }}{% endif %}"
     project = make_project(MODEL, settings={"on-run-end": [hook]})

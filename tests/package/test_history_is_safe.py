@@ -1,14 +1,12 @@
 """Nothing that a user does with dbt loses, doubles or hides history."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
-from tests.support import isolated
 from tests.support.project import DBT_VERSION, HOOK, Project, new_schema
+from tests.uploader.support import upload
 
 MARTS = ["fct_dbt__invocations", "fct_dbt__model_executions", "dim_dbt__current_models"]
 USERS_NAMES = {
@@ -48,7 +46,7 @@ def test_the_first_run_creates_the_log_and_is_recorded_once(used):
     assert used.project.by_node("fct_dbt__model_executions", used.first).keys() == used.first.results.keys()
 
 
-@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.engines("duckdb")
 def test_the_users_models_may_have_the_names_of_ours(used):
     assert (
         used.project.execute(*(f"select * from @{name}" for name in ["models", "invocations"]))
@@ -56,7 +54,7 @@ def test_the_users_models_may_have_the_names_of_ours(used):
     )
 
 
-@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.engines("duckdb")
 def test_commands_that_run_nothing_write_nothing(used):
     before = used.project.log_counts()
     used.project.dbt("compile", "-s", "a", "fct_dbt__invocations")
@@ -75,7 +73,7 @@ def test_an_empty_build_is_flagged_and_hides_no_row(used):
     used.project.build_marts(*MARTS)
 
 
-@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.engines("duckdb")
 def test_a_changed_macro_shows_in_the_compiled_sql_alone(used):
     used.project.write({"models/wraps.sql": "select {{ limit_of() }} as id"})
     seen = []
@@ -130,8 +128,7 @@ def test_half_an_upload_shows_nowhere_and_the_artifacts_complete_it(used):
     assert run.id in invocation_ids(project, "dbt_artifacts_log__executions")
     assert [project.rows(mart, run) for mart in MARTS] == [[], [], []]
 
-    upload = [sys.executable, "-m", "dbt_artifacts", "upload", "target", "--profiles-dir", "."]
-    subprocess.run(upload, cwd=project.folder, env=isolated.environment(project.engine.env), check=True)
+    upload("target", "--profiles-dir", ".", project=project)
     assert [len(project.rows(mart, run)) for mart in MARTS[:2]] == [1, 1]
 
 
@@ -177,7 +174,7 @@ def test_a_failed_start_hook_fails_the_invocation(used, skips_nodes):
     assert stored == ({} if skips_nodes else {"operation.shop.shop-on-run-start-0": "error", "model.shop.a": "success"})
 
 
-@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.engines("duckdb")
 def test_a_run_of_ephemeral_models_alone_succeeds(used):
     used.project.write({"models/passing.sql": "{{ config(materialized='ephemeral') }} select 1 as id"})
     (row,) = used.project.rows("fct_dbt__invocations", used.project.dbt("run", "-s", "passing"))

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.support import isolated
+from tests.support.macros import pure_macros
 from tests.uploader.support import upload
 
 AIRFLOW = {
@@ -95,6 +96,15 @@ CASES = {
         {"job_run_id": "cron-2", "job_name": "Nightly"},
     ),
 }
+# These have every column between them, and each way in which dbt hands a variable over.
+THROUGH_DBT = ["airflow 3", "airflow in a pod", "airflow", "github", "azure", "custom", "common names alone"]
+THROUGH_DBT += ["gitlab, first attempt", "gitlab, retried", "databricks"]
+CUSTOM = "DBT_ENV_CUSTOM_ENV_"
+
+
+@pytest.fixture(scope="module")
+def macros():
+    return pure_macros()
 
 
 @pytest.fixture(scope="module")
@@ -105,11 +115,24 @@ def project(make_project):
 
 
 @pytest.mark.engines("duckdb")
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", THROUGH_DBT)
 def test_the_orchestrators_context_is_recorded(project, case):
     env, expected = CASES[case]
     (row,) = project.rows("fct_dbt__invocations", project.dbt("run", "-s", "a", env=env))
     assert {column: row[column] for column in expected} == expected
+
+
+@pytest.mark.parametrize("case", sorted(CASES.keys() - set(THROUGH_DBT)))
+def test_the_others_context_is_read(macros, case):
+    env, expected = CASES[case]
+    run = {
+        "invocation_id": "1",
+        "results": [],
+        "environment": {name: env.get(name, "") for name in macros.context_env_var_names()},
+        "custom_envs": {name.removeprefix(CUSTOM): value for name, value in env.items() if name.startswith(CUSTOM)},
+    }
+    job = macros.job_context(run)
+    assert {name: job.get(name) or None for name in expected} == expected
 
 
 @pytest.mark.engines("databricks")

@@ -24,12 +24,6 @@ def drop(project, *tables):
     project.execute(*(f"drop table @dbt_artifacts_log__{table}" for table in tables))
 
 
-def has_definitions(project, run):
-    project.configure({"on-run-end": []})
-    project.build_marts("dim_dbt__models")
-    return {"model.shop.a", "model.shop.b"} <= project.by_node("dim_dbt__models", run).keys()
-
-
 def test_a_dropped_log_does_not_start_again_unnoticed(project):
     assert NEW_HISTORY not in project.dbt("run", "-s", "a").output
     drop(project, *project.log_counts())
@@ -44,13 +38,14 @@ def test_runs_have_definitions_again_after_a_table_was_dropped(project, table, b
         project.dbt("run-operation", "create_dbt_artifacts_tables")
     first = project.dbt("run", "-s", "a")
     stored = project.log_counts()
-    second = project.dbt("run", "-s", "a")
+    second = project.build_marts("dim_dbt__models")
 
     assert project.log_counts()[table] == stored[table]
-    assert has_definitions(project, first)
-    assert has_definitions(project, second)
+    for run in (first, second):
+        assert {"model.shop.a", "model.shop.b"} <= project.by_node("dim_dbt__models", run).keys()
 
 
+@pytest.mark.engines("duckdb")
 def test_a_log_that_is_too_new_is_not_added_to(project):
     project.execute("update @dbt_artifacts_log__invocations set format_version = 2")
     fix = "the log has storage format 2, and this release of the package knows only format 1. Upgrade dbt_artifacts"

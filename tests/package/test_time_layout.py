@@ -19,8 +19,9 @@ def test_the_log_is_partitioned_or_clustered_by_time(shop):
 
 @pytest.mark.engines("postgres")
 def test_a_filter_on_a_mart_uses_the_logs_time_index(shop):
-    _, plan = shop.project.execute(
+    _, plan, _ = shop.project.execute(
         "set enable_seqscan = off",
         "explain select * from @fct_dbt__model_executions where run_started_at >= timestamp '2999-01-01'",
+        "reset enable_seqscan",
     )
     assert "dbt_artifacts_log__executions_run_started_at_idx" in str(plan)

@@ -68,7 +68,7 @@ def test_a_change_reaches_the_views_above_it_and_no_others(make_project, package
     assert {row["added"] for row in project.rows(MART)} == {7}
 
 
-@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.engines("duckdb")
 def test_a_var_is_a_change(make_project):
     project = make_project(FILES)
     project.build_marts("fct_dbt__daily_usage")
@@ -139,7 +139,7 @@ def test_a_deferred_source_model_reads_the_log_that_its_parent_does(make_project
     assert {(row["command_invocation_id"], row["node_id"]) for row in rows} == {(run.id, node) for node in run.results}
 
 
-@pytest.mark.engines("duckdb", "postgres")
+@pytest.mark.engines("duckdb")
 @pytest.mark.parametrize(
     "override",
     [

@@ -9,11 +9,10 @@ import sys
 import tempfile
 import threading
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
 from pathlib import Path
-from types import SimpleNamespace
 
 from tests.engines import NAMES
+from tests.support.querying import run_sql
 
 # The tests may themselves be running under an orchestrator, which the hook would record.
 INHERITED_PREFIXES = (
@@ -92,47 +91,3 @@ def run_dbt_command(folder, arguments, env):
     command = [DBT_2 or Path(sys.executable).with_name("dbt"), *arguments]
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8", check=False)
     return done.returncode, done.stdout + done.stderr
-
-
-def run_sql(target, statements):
-    """The column names and rows of each statement, run through the dbt adapter of a profile's output."""
-    import jinja2
-    from dbt.adapters.factory import get_adapter_class_by_name, load_plugin
-    from dbt_common.context import set_invocation_context
-    from dbt_common.events.event_manager_client import cleanup_event_logger
-
-    set_invocation_context(os.environ)
-    cleanup_event_logger()
-    settings = {
-        key: jinja2.Template(value).render(env_var=os.environ.get) if isinstance(value, str) else value
-        for key, value in target.items()
-        if key not in ("type", "threads")
-    }
-    credentials = load_plugin(target["type"])
-    config = SimpleNamespace(
-        credentials=credentials.from_dict(credentials.translate_aliases(settings)),
-        threads=1,
-        quoting={},
-        flags={},
-        log_cache_events=False,
-    )
-    adapter = get_adapter_class_by_name(target["type"])(config, multiprocessing.get_context("spawn"))
-    answers = []
-    with ExitStack() as stack:
-        if target["type"] == "duckdb":
-            # dbt cannot open the file while this process has it.
-            stack.callback(adapter.connections.close_all_connections)
-        stack.callback(adapter.cleanup_connections)
-        stack.enter_context(adapter.connection_named("tests"))
-        if target["type"] == "postgres":
-            adapter.connections.get_thread_connection().handle.autocommit = True
-        for statement in statements:
-            try:
-                # Spark 3.5's driver raises when it is asked for the rows of a statement that has none.
-                is_change = target["type"] == "spark" and statement.split()[0] in ("create", "insert", "drop", "alter")
-                _, table = adapter.execute(statement, fetch=not is_change)
-            except Exception as error:
-                # dbt's own errors do not survive pickling.
-                raise RuntimeError(f"{error}\nin: {statement[:2000]}") from None
-            answers.append((list(table.column_names), [tuple(row) for row in table.rows]))
-    return answers

@@ -1,35 +1,77 @@
 """Imported by the process that dbt runs are forked from, to do once what each would otherwise repeat."""
 
+import atexit
 import gc
+import importlib
+import pkgutil
+import shutil
 import tempfile
 from pathlib import Path
+from textwrap import dedent
 
+import jinja2
 from dbt.cli.main import dbtRunner
-from dbt_common.clients.jinja import template_cache
+from dbt_common.clients.agate_helper import table_from_data_flat
 from dbt_common.tests import enable_test_caching
 
+from dbt_artifacts import commands
 from tests.engines.engine import REPOSITORY
 
+SCRATCH = Path(tempfile.mkdtemp(prefix="dbt-artifacts-warm-"))
+# One node of each kind, since dbt generates the code to check and write a kind when it first meets one.
 FILES = {
-    "dbt_project.yml": f"{{name: warm, profile: warm, macro-paths: ['{REPOSITORY}/macros']}}",
+    "dbt_project.yml": f"""
+        name: warm
+        profile: warm
+        macro-paths: ['{REPOSITORY}/macros']
+        on-run-end: ['select 1']
+    """,
     "profiles.yml": "warm: {target: dev, outputs: {dev: {type: duckdb}}}",
-    "models/a.sql": "select 1",
-    "models/a.yml": "models: [{name: a, columns: [{name: id, data_tests: [unique]}]}]",
+    "seeds/codes.csv": "id\n1",
+    "models/a.sql": "{{ config(materialized='table') }} select * from {{ ref('codes') }}",
+    "models/a.yml": """
+        models: [{name: a, columns: [{name: id, data_tests: [unique]}]}]
+        sources: [{name: raw, tables: [{name: b}]}]
+        exposures: [{name: c, type: analysis, owner: {name: d}, depends_on: ["ref('a')"]}]
+    """,
 }
 
+
+def keep_compiled_templates(folder):
+    """Jinja's own cache serves only templates from files, and dbt's are strings."""
+    cache, compile_template = jinja2.FileSystemBytecodeCache(str(folder)), jinja2.Environment.compile
+
+    def compile_once(environment, source, *arguments, **keywords):
+        name = repr([type(environment), environment.code_generator_class, source, arguments, keywords])
+        bucket = cache.get_bucket(environment, ascii(name), None, "")
+        if not bucket.code:
+            bucket.code = compile_template(environment, source, *arguments, **keywords)
+            cache.set_bucket(bucket)
+        return bucket.code
+
+    jinja2.Environment.compile = compile_once
+
+
+def parse_a_project(folder):
+    for name, text in FILES.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(dedent(text), encoding="utf-8")
+    options = ["--project-dir", str(folder), "--profiles-dir", str(folder), "--no-send-anonymous-usage-stats"]
+    # The static parser starts threads, and a forked process would wait for them for ever.
+    options += ["--log-level=none", "--no-static-parser"]
+    for _ in ("full", "partial"):
+        assert dbtRunner().invoke(["parse", *options]).success
+
+
+atexit.register(shutil.rmtree, SCRATCH)
 # dbt's own switch for keeping parsed Jinja, by its text.
 enable_test_caching()
-with tempfile.TemporaryDirectory() as folder:
-    for name, text in FILES.items():
-        Path(folder, name).parent.mkdir(exist_ok=True)
-        Path(folder, name).write_text(text, encoding="utf-8")
-    options = ["--project-dir", folder, "--profiles-dir", folder, "--no-send-anonymous-usage-stats", "--log-level=none"]
-    # The static parser starts threads, and a forked process would wait for them for ever.
-    options.append("--no-static-parser")
-    for _ in ("full", "partial"):
-        manifest = dbtRunner().invoke(["parse", *options]).result
-    for macro in manifest.macros.values():
-        template_cache.get_node_template(macro)
+parse_a_project(SCRATCH / "project")
+keep_compiled_templates(SCRATCH)
+# The first table loads a locale.
+table_from_data_flat([{"id": 1}], ["id"])
+for command in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
+    importlib.import_module(command.name)
 gc.freeze()
 # Each process is short-lived, so collecting is mostly wasted.
 gc.set_threshold(100_000)

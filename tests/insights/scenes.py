@@ -159,6 +159,15 @@ def failing_for_sixty_nights(s):
 
 
 @scene()
+def failing_for_other_reasons_and_once_retried(s):
+    """The job's incident began on the night after the retry, long before the days that the commands read whole."""
+    for number in nights(49):
+        results = ok(A, D) if number > 47 else failed(A) + ok(D) if number > 43 else ok(A) + failed(D)
+        s.run("nightly", night(number), results, run_id=f"{s.name}:{number}")
+    s.run("nightly", night(46) - 1, ok(A), run_id=f"{s.name}:46", select=["a"])
+
+
+@scene()
 def failed_long_ago_and_never_since(s):
     s.run("nightly", night(50), ok(A) + failed(D))
     for number in [49, 48, *nights(3)]:

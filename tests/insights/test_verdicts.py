@@ -28,6 +28,10 @@ EXPECTED = {
     "one_missed_night_is_no_rest": [("job_overdue", None, "resolved"), ("job_overdue", None, OPEN)],
     "was_dead": [("job_overdue", None, "resolved")],
     "failing_for_sixty_nights": [FAILING, ("node_failed", CHECK, OPEN)],
+    "failing_for_other_reasons_and_once_retried": [
+        *(("job_failed", None, "resolved"), FAILING),
+        *(("node_failed", A, "resolved"), ("node_failed", A, "resolved"), ("node_failed", D, OPEN)),
+    ],
     "failed_long_ago_and_never_since": [("job_failed", None, "resolved"), ("node_failed", D, OPEN)],
     "two_gitlab_schedules": [FAILING, ("node_failed", B, OPEN)],
     "step_seen_to_fail": [FAILING],
@@ -94,6 +98,8 @@ def test_an_incident_starts_when_it_first_showed(played):
     assert {row["last_seen_at"] for row in played.incidents["failing_for_sixty_nights"]} == {ago(night(0))}
     assert one(played.incidents["slower_fifteen_runs_ago"])["opened_at"] == ago(14.5)
     assert one(played.incidents["slower_for_weeks"])["ended_at"] == ago(night(1))
+    failing = one(played.incidents["failing_for_other_reasons_and_once_retried"], kind="job_failed", ended_at=None)
+    assert failing["opened_at"] == ago(night(45))
     assert one(played.incidents["was_dead"])["opened_at"] == ago(night(12))
 
 

@@ -10,7 +10,7 @@ from dbt_artifacts.reporting.definitions import Definition, read_definition
 from dbt_artifacts.reporting.history import History, JobRun, Row, Scope, ScopeKey, scope_of
 from dbt_artifacts.reporting.loading import LEAST_DAYS, STARTED, Loader, job_runs_of, start
 from dbt_artifacts.reporting.options import Question
-from dbt_artifacts.reporting.reading import Reading
+from dbt_artifacts.reporting.reading import Depth, Reading
 
 # Older job runs are listed without their results.
 MAX_RESULTS = 150_000
@@ -100,7 +100,7 @@ def _read_dormant_scopes(loader: Loader) -> None:
         since = reading.time(row["last_at"] - timedelta(days=max(days, LEAST_DAYS)))
         windows.append(f"{loader.is_in_scope(scope_of(row))} and run_started_at >= {since}")
     for row in reading.query_log(RUNS_IN_LOG, wanted=" or ".join(windows)) if windows else []:
-        reading.earlier_runs[row["job_run_id"]] = True
+        reading.earlier_runs[row["job_run_id"]] = Depth.RESULTS
 
 
 def _absent_scopes(loader: Loader, history: History) -> list[Row]:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import IntEnum
 
 from dbt_artifacts.connection import Connection
 from dbt_artifacts.reporting.history import Row
@@ -66,10 +67,12 @@ earlier as (
     select
         jobs.job_run_id,
         jobs.last_at >= {{ since }}
-            or (totals.run_count >= 4 or totals.job_name is not null) and (
-                totals.failed_at is not null and jobs.started_at > coalesce(totals.clean_at, {{ dawn }})
-                or row_number() over (partition by jobs.job order by jobs.started_at desc) <= {{ runs }} - recent_count
-            ) as with_results,
+            or (totals.run_count >= 4 or totals.job_name is not null)
+            and row_number() over (partition by jobs.job order by jobs.started_at desc) <= {{ runs }} - recent_count
+            as with_results,
+        (totals.run_count >= 4 or totals.job_name is not null)
+            and totals.failed_at is not null and jobs.started_at > coalesce(totals.clean_at, {{ dawn }})
+            as with_failures,
         totals.run_count >= 4 and (
             jobs.started_at = totals.first_at
             or {{ dbt_artifacts.seconds('jobs.started_at', 'totals.latest_at') }} < {{ seconds }}
@@ -81,10 +84,10 @@ earlier as (
         or {{ dbt_artifacts.seconds(since, 'totals.latest_at') }} < {{ seconds }}
     )
 )
-select job_run_id, case when with_results then 1 else 0 end as with_results
-from earlier where with_results or tells_its_schedule
+select job_run_id, case when with_results then 2 when with_failures then 1 else 0 end as depth
+from earlier where with_results or with_failures or tells_its_schedule
 union all
-select started.job_run_id, 1
+select started.job_run_id, 2
 from (select * from {{ starts }} as starts where {{ in_scope }} and run_started_at < {{ since }}) as started
 left join {{ invocations }} as ended on started.command_invocation_id = ended.command_invocation_id
 where ended.command_invocation_id is null
@@ -118,6 +121,24 @@ where troubled_at > coalesce(fine_at, {{ dawn }}) or read_count > 0
 group by node_id
 """
 
+# Where a job run's failures are read, so are the invocations that ran those nodes again.
+RETRIES = """
+with results as (
+    select
+        runs.job_run_id as job_run_id, results.node_id as node_id, results.upload_id as upload_id,
+        {{ dbt_artifacts.outcome_of('results.status') }} as outcome
+    from {{ executions }} as results
+    inner join (select upload_id, job_run_id from {{ invocations }} where {{ with_failures }}) as runs
+        on results.upload_id = runs.upload_id
+    where results.run_started_at < {{ since }}
+)
+select distinct results.upload_id as upload_id
+from results
+inner join (select distinct job_run_id, node_id from results where outcome = 'error') as failures
+    on results.job_run_id = failures.job_run_id and results.node_id = failures.node_id
+where results.outcome not in ('error', 'skipped')
+"""
+
 RUNS_OF_NODES = """
 select distinct job_run_id from {{ invocations }}
 where {{ in_scope }} and upload_id in (
@@ -141,8 +162,10 @@ TABLES = {
         {%- if parts[1:] %}
         union all
         select * from {{ executions }} where run_started_at < {{ since }} and ({{ of_nodes }} or upload_id in (
-            select upload_id from {{ invocations }} where {{ with_results }}
-        ))
+            select upload_id from {{ invocations }} where {{ with_results }} or {{ is_retry }}
+        ){% if has_failing_runs %} or {{ dbt_artifacts.outcome_of('status') }} = 'error' and upload_id in (
+            select upload_id from {{ invocations }} where {{ with_failures }}
+        ){% endif %})
         {%- endif %}""",
     "log_graph_members": """
         select * from {{ dbt_artifacts.log_relation('graph_members') }}
@@ -157,6 +180,14 @@ TABLES = {
 DAWN, DUSK = datetime(1970, 1, 1), datetime(9000, 1, 1)
 
 
+class Depth(IntEnum):
+    """How much of a job run from before the window is read. `EARLIER_RUNS` gives these numbers."""
+
+    INVOCATIONS = 0
+    FAILURES = 1
+    RESULTS = 2
+
+
 @dataclass
 class Reading:
     connection: Connection
@@ -167,12 +198,13 @@ class Reading:
     """What started later is left out."""
     as_of: datetime | None = None
     """What ended later had only started."""
-    earlier_runs: dict[str, bool] = field(default_factory=dict)
-    """Job runs from before `since`, and whether to read all their results."""
+    earlier_runs: dict[str, Depth] = field(default_factory=dict)
+    """Job runs from before `since`."""
     earlier_nodes: dict[str, datetime] = field(default_factory=dict)
     """Nodes whose results are read from an earlier time."""
     is_partial: bool = False
     """Whether the log is known to go back further."""
+    _retries: list[str] = field(default_factory=list, init=False)
     _tables: dict[str, str] = field(default_factory=dict, init=False)
 
     def query(self, sql: str, **values: object) -> list[Row]:
@@ -189,20 +221,25 @@ class Reading:
 
     def only(self, job_run_ids: Iterable[str]) -> "Reading":
         """These runs alone, which is quick when they are few."""
-        return Reading(self.connection, self.names, DUSK, self.until, self.as_of, dict.fromkeys(job_run_ids, True))
+        runs = dict.fromkeys(job_run_ids, Depth.RESULTS)
+        return Reading(self.connection, self.names, DUSK, self.until, self.as_of, runs)
 
     def reach_back(self) -> None:
         """Adds each job's first and last runs, and the start of each failure that was open when the window began."""
         self.is_partial = True
         for row in self.query_log(EARLIER_RUNS, runs=RUNS_OF_A_JOB, seconds=SECONDS_OF_A_JOB):
-            self.earlier_runs[row["job_run_id"]] = bool(row["with_results"] or self.earlier_runs.get(row["job_run_id"]))
-        nodes = self.query_log(EARLIER_NODES, is_read=self._values()["with_results"])
+            run_id = row["job_run_id"]
+            self.earlier_runs[run_id] = Depth(max(row["depth"], self.earlier_runs.get(run_id, 0)))
+        if failing := self._runs(Depth.FAILURES):
+            self._retries = [row["upload_id"] for row in self.query_log(RETRIES)]
+        is_read = self.is_among("job_run_id", [*failing, *self._runs(Depth.RESULTS)])
+        nodes = self.query_log(EARLIER_NODES, is_read=is_read)
         self.add_nodes({row["node_id"]: row["fine_at"] for row in nodes})
 
     def add_nodes(self, nodes: Mapping[str, datetime]) -> None:
         self.earlier_nodes |= nodes
         for row in self.query_log(RUNS_OF_NODES) if nodes else []:
-            self.earlier_runs.setdefault(row["job_run_id"], False)
+            self.earlier_runs.setdefault(row["job_run_id"], Depth.INVOCATIONS)
         self._tables = {}
 
     def is_among(self, column: str, values: Iterable[str]) -> str:
@@ -236,9 +273,15 @@ class Reading:
             if self.as_of
             else "1 = 1",
             "parts": [f"run_started_at >= {since} and {started}", *([earlier] if self.earlier_runs else [])],
-            "with_results": self.is_among("job_run_id", (id for id, is_whole in self.earlier_runs.items() if is_whole)),
+            "with_results": self.is_among("job_run_id", self._runs(Depth.RESULTS)),
+            "with_failures": self.is_among("job_run_id", self._runs(Depth.FAILURES)),
+            "has_failing_runs": Depth.FAILURES in self.earlier_runs.values(),
+            "is_retry": self.is_among("upload_id", self._retries),
             "of_nodes": " or ".join(of_nodes) or "1 = 0",
         }
+
+    def _runs(self, depth: Depth) -> list[str]:
+        return [run_id for run_id, its_depth in self.earlier_runs.items() if its_depth == depth]
 
     def _text(self, value: str) -> str:
         return str(self.connection.run_operation("text_literal", value=value))

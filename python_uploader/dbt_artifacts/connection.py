@@ -20,6 +20,8 @@ from dbt_artifacts.package import COMMAND_INTERFACE, PACKAGE_NAME
 # dbt's log would quote what is uploaded, and DBT_DEBUG turns it on whatever the level.
 QUIET_FLAGS = ["--no-write-json", "--no-print", "--no-debug", "--log-level=none", "--log-level-file=none"]
 
+Macro = Callable[..., Any]
+
 PACKAGE_TOO_OLD = (
     "This project's dbt_artifacts package is too old for this command. Upgrade it in packages.yml and run `dbt deps`."
 )
@@ -79,17 +81,12 @@ class Connection:
         with self._session():
             return getattr(self._macros, macro)(**arguments)
 
-    def remember_last(self, macro: str, key: Callable[..., object]) -> None:
-        """Has a macro repeat its last answer for the same first argument, if `key` of the rest is equal too."""
-        function = getattr(self._macros, macro)
-        last: list[Any] = []
+    def macro(self, name: str) -> Macro:
+        """For a replacement to call. Unlike `run_operation`, it neither connects nor turns errors into `DbtError`."""
+        return cast(Macro, getattr(self._macros, name))
 
-        def remembering(subject: object, *others: object) -> Any:
-            if not last or last[0] is not subject or last[1] != key(*others):
-                last[:] = subject, key(*others), function(subject, *others)
-            return last[2]
-
-        self._macros.replace(macro, remembering)
+    def replace_macro(self, name: str, function: Macro) -> None:
+        self._macros.replace(name, function)
 
     def query(self, sql: str, log: Mapping[str, str] | None = None, /, **values: Any) -> list[dict[str, Any]]:
         """The rows of a SELECT, with lower-case column names, ints and floats, and times in UTC with no zone.

@@ -1,16 +1,15 @@
 """The log tables, as the package's macros read and write them."""
 
 import json
-import marshal
 import os
 from dataclasses import dataclass
 from datetime import datetime
 
 from dbt_artifacts.connection import Connection
 from dbt_artifacts.errors import DbtError
-from dbt_artifacts.uploading import runs
 from dbt_artifacts.uploading.files import Json
 from dbt_artifacts.uploading.names import Names
+from dbt_artifacts.uploading.repeats import Describer, remember_last
 
 # A shorter one may be a word, such as the password `postgres`, and masking that would spoil the history.
 MIN_UNRELATED_SECRET_LENGTH = 16
@@ -38,14 +37,13 @@ class Log:
         # The hook knows which variables its project read. Files do not say, so any of ours may be in them.
         environment = [{name: value} for name, value in os.environ.items() if len(value) >= MIN_UNRELATED_SECRET_LENGTH]
         self._settings["secrets"] += self._call("secrets_in", items=environment, rules=self._settings["rules"])
-        self._unstable_keys = self._call("unstable_node_keys")
         self._context_names = self._call("context_env_var_names")
-        # Most builds run the nodes of the build before.
-        connection.remember_last("parents_in_a_build", lambda rows: {row["node_id"] for row in rows})
-        connection.remember_last("dependency_order", lambda: None)
+        self._describer = Describer(connection, self._settings)
+        remember_last(
+            connection, "parents_in_a_build", lambda parents, rows: (parents, {row["node_id"] for row in rows})
+        )
+        remember_last(connection, "dependency_order", lambda parents: parents)
         self._store: Json | None = None
-        self._described = b""
-        self._project: Json = {}
 
     def recorded(self, invocation_ids: list[str]) -> dict[str, Recorded]:
         uploads = self._call("recorded_uploads", invocation_ids=invocation_ids)
@@ -106,15 +104,7 @@ class Log:
         ]
 
     def _describe(self, run: Json, manifest: Json | None) -> Json:
-        """Most runs have the project of the run before."""
-        secrets = self._call("run_secrets", run=run, settings=self._settings)
-        graph = runs.trim_graph(manifest, self._unstable_keys) if manifest else {}
-        # Unlike ==, this sees the order of columns. Version 2 does not depend on which objects are shared.
-        content = marshal.dumps([graph, repr(secrets)], 2)
-        if content != self._described:
-            self._project = self._call("capture_project", manifest=graph, secrets=secrets, settings=self._settings)
-            self._described = content
-        return self._project
+        return self._describer.describe(manifest, self._call("run_secrets", run=run, settings=self._settings))
 
 
 def _without_shared_columns(row: Json) -> Json:

@@ -17,7 +17,7 @@ from tests.engines.processes import (
 )
 
 # The tables are tiny and no statement runs twice, so compiling code and planning for scale cost more than they save.
-JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m"
+JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms3g -Xmn1500m -XX:ReservedCodeCacheSize=256m"
 SETTINGS = {
     "spark.master": "local[2]",
     "spark.driver.host": LOOPBACK,

@@ -16,7 +16,8 @@ from tests.engines.processes import LOOPBACK, free_port, running, server_cache
 
 VERSION = 434
 JAVA_OPTIONS = [
-    *("-Xmx4g", "-Xss8m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m"),
+    *("-Xms4g", "-Xmx4g", "-Xmn2g", "-Xss8m", "-XX:+UseSerialGC"),
+    *("-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m"),
     *("-Djdk.attach.allowAttachSelf=true", "-Djava.net.preferIPv4Stack=true", "-Duser.timezone=Asia/Kathmandu"),
 ]
 

@@ -32,5 +32,5 @@ def serve(scratch: Path) -> Iterator[Engine]:
                     "use_cloud_fetch": False,
                 },
             },
-            env={**quiet_environment(), "REQUESTS_CA_BUNDLE": authority},
+            env={**quiet_environment(), "REQUESTS_CA_BUNDLE": authority, "SSL_CERT_FILE": authority},
         )

@@ -18,6 +18,11 @@ LOOPBACK = "127.0.0.1"
 SERVERS = Path(__file__).parent / "servers"
 START_SECONDS = 900
 STOP_SECONDS = 20
+# The tables are tiny and no statement runs twice, so optimising Java code costs more than it saves.
+JAVA_OPTIONS = (
+    *("-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m", "-XX:+UseSerialGC", "-Xms2g", "-Xmn1g"),
+    *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseTransparentHugePages"),
+)
 
 
 def free_port() -> int:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tests.engines.engine import Engine
 from tests.engines.processes import (
+    JAVA_OPTIONS,
     LOOPBACK,
     free_port,
     install_debian_package,
@@ -17,7 +18,6 @@ from tests.engines.processes import (
 )
 
 # The tables are tiny and no statement runs twice, so compiling code and planning for scale cost more than they save.
-JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms3g -Xmn1500m -XX:ReservedCodeCacheSize=256m"
 SETTINGS = {
     "spark.master": "local[2]",
     "spark.driver.host": LOOPBACK,
@@ -51,7 +51,7 @@ def configure(name: str, scratch: Path) -> dict[str, str]:
     """Set up the Spark of the environment `name` to keep its files in `scratch`, and return its variables."""
     if not shutil.which("java"):
         install_debian_package("default-jre-headless")
-    java_options = f"{JAVA_OPTIONS} -Djava.io.tmpdir={scratch}"
+    java_options = " ".join([*JAVA_OPTIONS, f"-Djava.io.tmpdir={scratch}"])
     settings = {**SETTINGS, "spark.local.dir": scratch, "spark.driver.extraJavaOptions": java_options}
     lines = [f"{key} {value}\n" for key, value in settings.items()]
     (scratch / "spark-defaults.conf").write_text("".join(lines), encoding="utf-8")

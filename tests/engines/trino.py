@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from tests.engines.engine import Engine
-from tests.engines.processes import LOOPBACK, free_port, running, server_cache
+from tests.engines.processes import JAVA_OPTIONS, LOOPBACK, free_port, running, server_cache
 
 VERSION = 434
-JAVA_OPTIONS = [
-    *("-Xms4g", "-Xmx4g", "-Xmn2g", "-Xss8m", "-XX:+UseSerialGC"),
-    *("-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m"),
-    *("-Djdk.attach.allowAttachSelf=true", "-Djava.net.preferIPv4Stack=true", "-Duser.timezone=Asia/Kathmandu"),
+TRINO_OPTIONS = [
+    *("-Xmx4g", "-Xss8m", "-Djdk.attach.allowAttachSelf=true"),
+    *("-Djava.net.preferIPv4Stack=true", "-Duser.timezone=Asia/Kathmandu"),
 ]
 
 
@@ -71,7 +70,7 @@ def running_trino(scratch: Path, catalog: str, properties: dict[str, Any], **set
     for name, lines in files.items():
         (scratch / "etc" / name).write_text("".join(f"{key}={value}\n" for key, value in lines.items()))
     places = [f"-Djava.io.tmpdir={scratch}", "-Dconfig=etc/config.properties", "-cp", f"{trino}/lib/*"]
-    command = [str(home / "bin" / "java"), *JAVA_OPTIONS, *places, "io.trino.server.TrinoServer"]
+    command = [str(home / "bin" / "java"), *JAVA_OPTIONS, *TRINO_OPTIONS, *places, "io.trino.server.TrinoServer"]
     with running(command, scratch, lambda: has_started(port)):
         yield port
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.engines.engine import REPOSITORY
-from tests.insights import history, shop
+from tests.insights import history, recorded, shop
 
 MARTS = sorted(path.stem for path in Path(REPOSITORY, "models", "marts", "insights").glob("*.sql"))
 
@@ -12,7 +12,7 @@ MARTS = sorted(path.stem for path in Path(REPOSITORY, "models", "marts", "insigh
 def project(make_project):
     """The marts, with default settings, over the history in shop.py."""
     project = make_project(settings={"on-run-end": [], "vars": {"dbt_artifacts_as_of": history.at(300).isoformat()}})
-    history.record(project, shop.RUNS, shop.GRAPHS)
+    recorded.store(project, shop)
     assert "refused" not in project.build_marts(*MARTS, "fct_dbt__invocations").output
     return project
 

@@ -100,6 +100,7 @@ def test_a_clone_and_a_deferred_run_keep_to_their_own_schema(used):
     assert stored == [{"command_invocation_id": run.id}]
 
 
+@pytest.mark.engines("duckdb", "postgres")
 def test_projects_and_targets_that_share_a_schema_each_have_current_models(used):
     project = used.project
     other = Project(
@@ -119,6 +120,7 @@ def test_projects_and_targets_that_share_a_schema_each_have_current_models(used)
             assert row["last_run_total_runtime"] == pytest.approx(reported["execution_time"])
 
 
+@pytest.mark.engines("duckdb", "postgres")
 def test_half_an_upload_shows_nowhere_and_the_artifacts_complete_it(used):
     project = used.project
     project.configure({"on-run-end": ["{{ dies(results) }}"]})

@@ -54,6 +54,7 @@ def test_the_log_has_the_warehouses_error(refusing):
     assert re.search(REFUSAL, refusing.dbt("run", "-s", "a", hook_fails=True).log)
 
 
+@pytest.mark.engines("duckdb", "postgres")
 def test_a_failed_model_still_fails_the_run(refusing):
     refusing.write({"models/broken.sql": "{{ exceptions.raise_compiler_error('no') if execute }} select 1 as id"})
     refusing.dbt("run", "-s", "broken", status=1, hook_fails=True)

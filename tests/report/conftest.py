@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.engines.engine import REPOSITORY
-from tests.insights import history
+from tests.insights import history, recorded
 from tests.report import bakery, commands, shop
 
 
@@ -12,7 +12,11 @@ def project_with(make_project, name, made_up):
     project = make_project(name=name, settings={"on-run-end": []})
     project.add_target("prod", project.schema)
     project.write({"profiles.yml": {name: {"target": "prod", "outputs": project.targets}}})
-    history.record(project, made_up.RUNS, made_up.GRAPHS)
+    # These are slow to write to, and record with the SQL of Trino and Spark.
+    if project.engine.name in ("athena", "databricks"):
+        recorded.store(project, made_up)
+    else:
+        history.record(project, made_up.RUNS, made_up.GRAPHS)
     return project
 
 

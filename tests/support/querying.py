@@ -1,5 +1,6 @@
 """Sends the tests' own SQL through a dbt adapter, and keeps its connection for the project's next queries."""
 
+import copy
 import multiprocessing
 import os
 from types import SimpleNamespace
@@ -13,7 +14,7 @@ def run_sql(target, statements):
     """The column names and rows of each statement. `target` is one output of a profile."""
     if target != LAST.target:
         _disconnect()
-        LAST.target, LAST.adapter = target, _new_adapter(target)
+        LAST.target, LAST.adapter = target, _new_adapter(copy.deepcopy(target))
     connection = LAST.adapter.acquire_connection("tests")
     if target["type"] == "postgres":
         connection.handle.autocommit = True

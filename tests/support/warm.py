@@ -3,6 +3,8 @@
 import atexit
 import gc
 import importlib
+import importlib.util
+import inspect
 import pkgutil
 import shutil
 import tempfile
@@ -11,10 +13,13 @@ from textwrap import dedent
 
 import jinja2
 from dbt.cli.main import dbtRunner
+from dbt.clients.jinja_static import statically_extract_macro_calls
 from dbt_common.clients.agate_helper import table_from_data_flat
+from dbt_common.clients.jinja import extract_toplevel_blocks, parse
 from dbt_common.tests import enable_test_caching
 
 from dbt_artifacts import commands
+from tests.engines import NAMES
 from tests.engines.engine import REPOSITORY
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="dbt-artifacts-warm-"))
@@ -63,10 +68,23 @@ def parse_a_project(folder):
         assert dbtRunner().invoke(["parse", *options]).success
 
 
+def parse_macros_of(adapter):
+    if installed := importlib.util.find_spec(f"dbt.include.{adapter}"):
+        for file in Path(installed.origin).parent.rglob("*.sql"):
+            text = file.read_text(encoding="utf-8").strip()
+            for block in extract_toplevel_blocks(text, {"macro", "materialization"}, collect_raw_data=False):
+                parse(block.full_block)
+                statically_extract_macro_calls(block.full_block, {})
+
+
 atexit.register(shutil.rmtree, SCRATCH)
+# A new adapter inspects the stack many times, and would search every module for the file of this process's first frame.
+inspect.modulesbyfile["<string>"] = "__main__"
 # dbt's own switch for keeping parsed Jinja, by its text.
 enable_test_caching()
 parse_a_project(SCRATCH / "project")
+for name in NAMES:
+    parse_macros_of(name)
 keep_compiled_templates(SCRATCH)
 # The first table loads a locale.
 table_from_data_flat([{"id": 1}], ["id"])

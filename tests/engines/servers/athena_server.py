@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import uuid
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -18,7 +19,8 @@ HIVE_TABLE = re.compile(
 )
 WRITTEN_TABLE = re.compile(r"(?i)(?:create table(?: if not exists)?|insert into|merge into)\s+(\w+(?:\.\w+)+)")
 Json = dict[str, Any]
-finished: dict[str, Json] = {}
+queries: dict[str, Future[Json]] = {}
+runner = ThreadPoolExecutor()
 glue = boto3.client(
     "glue", "us-east-1", endpoint_url=os.environ["MOTO_URL"], aws_access_key_id="x", aws_secret_access_key="x"
 )
@@ -101,14 +103,13 @@ def answer(action: str, request: Json) -> Json:
         if len(request["QueryString"].encode()) > MAX_QUERY_BYTES:
             raise ValueError(f"Member must have length less than or equal to {MAX_QUERY_BYTES}")
         key, schema = str(uuid.uuid4()), request.get("QueryExecutionContext", {}).get("Database")
-        finished[key] = {
-            "QueryExecutionId": key,
-            "Query": "",
-            "StatementType": "DML",
-            **run(request["QueryString"], schema),
-        }
+        queries[key] = runner.submit(run, request["QueryString"], schema)
         return {"QueryExecutionId": key}
-    query = finished[request["QueryExecutionId"]]
+    key = request["QueryExecutionId"]
+    # A client gives up on a request after a minute, and some queries take longer.
+    is_done = wait([queries[key]], timeout=20).done
+    query = {"QueryExecutionId": key, "Query": "", "StatementType": "DML"}
+    query |= queries[key].result() if is_done else {"Status": {"State": "RUNNING"}}
     if action == "GetQueryResults":
         return {"ResultSet": query["ResultSet"]}
     return {"QueryExecution": {name: value for name, value in query.items() if name != "ResultSet"}}

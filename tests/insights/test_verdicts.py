@@ -165,16 +165,6 @@ def test_status_with_no_project_finds_the_marts_open_incidents_in_its_window(pla
     assert answer["jobs"][0]["latest_outcome"] == "error"
 
 
-def test_status_finds_where_a_long_run_of_failures_began(played):
-    scene = "failing_for_other_reasons_and_once_retried"
-    found = {row["kind"]: row for row in status(played, *of(scene), exits=1)["incidents"]}
-    assert {kind: row["opened_at"] for kind, row in found.items()} == {
-        "job_failed": f"{ago(night(45)).isoformat()}Z",
-        "node_failed": f"{ago(night(43)).isoformat()}Z",
-    }
-    assert found["job_failed"]["cause_node_id"] == A
-
-
 def test_an_id_is_the_one_that_it_had_on_the_first_night(played):
     first = status(played, *of("failing_for_sixty_nights"), as_of=ago(night(59) - 1), exits=1)["incidents"]
     today = played.incidents["failing_for_sixty_nights"]

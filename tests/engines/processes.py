@@ -43,8 +43,9 @@ def install_debian_package(package: str) -> None:
         )
     print(f"Installing Debian's {package}, which the tests need and this machine lacks.", file=sys.stderr)
     apt = [*([] if os.geteuid() == 0 else ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-    subprocess.run([*apt, "update"], check=True)
-    subprocess.run([*apt, "install", "-y", "--no-install-recommends", package], check=True)
+    with alone("apt"):
+        subprocess.run([*apt, "update"], check=True)
+        subprocess.run([*apt, "install", "-y", "--no-install-recommends", package], check=True)
 
 
 def server_cache() -> Path:
@@ -53,14 +54,20 @@ def server_cache() -> Path:
     return cache
 
 
+@contextmanager
+def alone(name: str) -> Iterator[None]:
+    """Suites run side by side, and only one at a time may install the same thing."""
+    with (server_cache() / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def server_environment(name: str) -> Path:
     """The virtual environment of requirements/NAME.txt, made again whenever its lock changes."""
-    cache = server_cache()
     requirements = REPOSITORY / "tests" / "locks" / f"server-{name}.txt"
-    environment = cache / name
+    environment = server_cache() / name
     installed = environment / "installed.txt"
-    with (cache / f"{name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with alone(name):
         if not (
             (environment / "bin" / "python").exists()
             and installed.exists()

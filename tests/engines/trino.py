@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.engines.engine import Engine
-from tests.engines.processes import JAVA_OPTIONS, LOOPBACK, free_port, running, server_cache
+from tests.engines.processes import JAVA_OPTIONS, LOOPBACK, alone, free_port, running, server_cache
 
 VERSION = 434
 TRINO_OPTIONS = [
@@ -21,6 +21,7 @@ TRINO_OPTIONS = [
 ]
 
 
+@alone("micromamba")
 def installed() -> Path:
     home = server_cache() / f"trino-{VERSION}"
     if not (home / "installed.txt").exists():

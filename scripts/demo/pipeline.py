@@ -48,10 +48,8 @@ from ({orders}) as orders
 cross join (select total_price from {staged} order by order_date desc limit {count}) as latest
 group by all
 """
-# The demo is small, so a slowdown counts sooner than by default.
-SETTINGS = "vars: {dbt_artifacts_regression_min_seconds: 2}"
-# Well past that: the trial can be out by half on a busy machine.
-SLOW_SECONDS = 7
+# Well past the five seconds that make a regression: the trial can be out by half on a busy machine.
+SLOW_SECONDS = 16
 
 
 def connect(folder: Path) -> duckdb.DuckDBPyConnection:
@@ -73,8 +71,6 @@ def copy_pipeline(folder: Path) -> None:
     targets = {"tpch": {"target": "prod", "outputs": {"prod": output, "ci": output | {"schema": "pull_request"}}}}
     for path, text in {**ADDED_FILES, "packages.yml": packages, "profiles.yml": yaml.safe_dump(targets)}.items():
         (folder / path).write_text(text.lstrip(), encoding="utf-8")
-    with (folder / "dbt_project.yml").open("a", encoding="utf-8") as settings:
-        print(f"\n{SETTINGS}", file=settings)
 
 
 def generate_data(folder: Path) -> None:

@@ -16,8 +16,7 @@ RECORD = """{% macro record(nodes, column_bytes, has_huge_values) %}
     {% set manifest, results = {'nodes': {}}, [] %}
     {% for number in range(nodes) %}
         {% set id = 'model.big.m' ~ number %}
-        {% set huge = "é'😀\\\\" * (limit // 32) ~ 'z' * (limit - limit // 4) if loop.first and has_huge_values %}
-        {% set huge = huge or none %}
+        {% set huge = "é'😀\\\\" * (limit // 8) if number == 0 and has_huge_values else none %}
         {% do manifest['nodes'].update({id: {
             'unique_id': id, 'name': 'm' ~ number, 'config': {'meta': {'note': huge}}, 'raw_code': huge,
             'columns': {'id': {'description': 'x' * column_bytes}},

@@ -1,12 +1,11 @@
 """The log of a made-up history. Recording one is slow, so the suites of all engines share it."""
 
-import fcntl
 import hashlib
 import tempfile
 from pathlib import Path
 
 from tests.engines.engine import REPOSITORY
-from tests.engines.processes import server_cache
+from tests.engines.processes import alone, server_cache
 from tests.insights import history
 from tests.support import copying
 
@@ -19,15 +18,14 @@ def store(project, story):
 def _log_of(story):
     sources = [story.__file__, history.__file__, copying.__file__, *sorted((REPOSITORY / "macros").rglob("*.sql"))]
     digest = hashlib.sha256(b"".join(Path(source).read_bytes() for source in sources)).hexdigest()
-    with (server_cache() / f"{story.__name__}.log").open("a+", encoding="utf-8") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        file.seek(0)
+    file = server_cache() / f"{story.__name__}.log"
+    with alone(story.__name__):
+        file.touch()
         # The digest comes last, so a file that was cut short does not count.
-        log, _, saved_digest = file.read().rpartition("\n")
+        log, _, saved_digest = file.read_text(encoding="utf-8").rpartition("\n")
         if saved_digest != digest:
             log = _record(story)
-            file.truncate(0)
-            file.write(f"{log}\n{digest}")
+            file.write_text(f"{log}\n{digest}", encoding="utf-8")
     return log
 
 

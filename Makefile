@@ -4,7 +4,7 @@ TOX := .venv/bin/tox
 IN_PARALLEL := $(TOX) run-parallel --parallel 2 --parallel-no-spinner
 
 # Each list has the longest first.
-QUICK := duckdb,postgres,report,airflow,dataform,lint
+QUICK := duckdb,postgres,airflow,report,dataform,lint
 ENGINES ?= athena,trino,bigquery,spark,spark3,databricks,snowflake,clickhouse
 VERSIONS := dbt-1.8,dbt-1.12,dbt-1.10,airflow2,dbt-2
 
